@@ -1,0 +1,10 @@
+find_package(benchmark REQUIRED)
+file(GLOB benchmark_sources CONFIGURE_DEPENDS *.cpp)
+add_library(benchmark_cases OBJECT ${benchmark_sources})
+target_include_directories(benchmark_cases PRIVATE ${PROJECT_SOURCE_DIR}/cpp/include)
+target_link_libraries(benchmark_cases PRIVATE benchmark::benchmark)
+
+foreach(level IN LISTS FIGUREGROUND_LEVELS)
+  add_executable(bench_${level} $<TARGET_OBJECTS:benchmark_cases>)
+  target_link_libraries(bench_${level} PRIVATE figureground_${level} benchmark::benchmark_main)
+endforeach()

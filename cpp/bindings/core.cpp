@@ -1,0 +1,23 @@
+#include "convert.hpp"
+#include "figureground/core/filters.hpp"
+
+namespace figureground::bindings {
+
+void bind_core(py::module_& module) {
+  module.def(
+      "gaussian_blur",
+      [](const Array<float>& image, float sigma, int threads) {
+        return to_numpy(
+            run(threads, [&](Workers& w) { return gaussian_blur(view(image), sigma, w); }));
+      },
+      "image"_a, "sigma"_a, "threads"_a);
+  module.def(
+      "resize",
+      [](const Array<float>& image, std::int32_t rows, std::int32_t cols, int threads) {
+        return to_numpy(
+            run(threads, [&](Workers& w) { return resize(view(image), {rows, cols}, w); }));
+      },
+      "image"_a, "rows"_a, "cols"_a, "threads"_a);
+}
+
+}  // namespace figureground::bindings

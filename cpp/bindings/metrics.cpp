@@ -1,0 +1,9 @@
+namespace pybind11 {
+class module_;
+}
+
+namespace figureground::bindings {
+
+void bind_metrics(pybind11::module_& /*module*/) {}
+
+}  // namespace figureground::bindings

@@ -1,0 +1,12 @@
+find_path(DOCTEST_INCLUDE_DIR doctest/doctest.h REQUIRED)
+file(GLOB test_sources CONFIGURE_DEPENDS *.cpp)
+add_library(test_cases OBJECT ${test_sources})
+target_include_directories(test_cases PRIVATE ../include)
+target_include_directories(test_cases SYSTEM PRIVATE ${DOCTEST_INCLUDE_DIR})
+target_compile_options(test_cases PRIVATE -O1)
+
+foreach(level IN LISTS FIGUREGROUND_LEVELS)
+  add_executable(tests_${level} $<TARGET_OBJECTS:test_cases>)
+  target_link_libraries(tests_${level} PRIVATE figureground_${level})
+  add_test(NAME ${level} COMMAND tests_${level})
+endforeach()

@@ -1,0 +1,28 @@
+"""Loads the build of the C++ core that suits this processor."""
+
+import importlib
+import importlib.util
+import os
+from typing import Any
+
+from numpy._core._multiarray_umath import __cpu_features__
+
+_VARIABLE = "FIGUREGROUND_LEVEL"
+_AVX2 = ("AVX2", "FMA3", "F16C")
+_NEEDS = {"avx512": (*_AVX2, "AVX512_SKX"), "avx2": _AVX2, "baseline": ()}
+
+#: The instruction sets that are both installed and supported here, fastest first.
+LEVELS = tuple(
+    level
+    for level, features in _NEEDS.items()
+    if all(__cpu_features__.get(feature) for feature in features)
+    and importlib.util.find_spec(f"figureground._core_{level}")
+)
+if not LEVELS:
+    raise ImportError("figureground's C++ core is not built; install it with `pip install .`")
+
+LEVEL = os.environ.get(_VARIABLE) or LEVELS[0]
+if LEVEL not in LEVELS:
+    raise ImportError(f"{_VARIABLE} is {LEVEL!r}, expected one of {', '.join(LEVELS)}")
+
+core: Any = importlib.import_module(f"figureground._core_{LEVEL}")

@@ -1,0 +1,1 @@
+"""Fits the classic and the learned model to labelled photos."""
