@@ -1,0 +1,26 @@
+"""What the benchmarks share."""
+
+import os
+import time
+from collections.abc import Callable
+from pathlib import Path
+from typing import TypeVar
+
+Result = TypeVar("Result")
+
+
+def best_time(function: Callable[[], Result], repeats: int = 3) -> tuple[float, Result]:
+    """The shortest of several wall-clock times, in seconds, and the last result."""
+    seconds = []
+    for _ in range(repeats):
+        start = time.perf_counter()
+        result = function()
+        seconds.append(time.perf_counter() - start)
+    return min(seconds), result
+
+
+def data_folder() -> Path:
+    folder = Path(os.environ.get("FIGUREGROUND_DATA", Path(__file__).parents[2] / "shared/data"))
+    if not (folder / "bsds500").is_dir():
+        raise SystemExit(f"skipped: no benchmark data at {folder}; set FIGUREGROUND_DATA")
+    return folder

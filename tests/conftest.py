@@ -1,0 +1,18 @@
+import os
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=25, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def data():
+    """The folder of public benchmark data. CI must have it; elsewhere its tests skip."""
+    folder = Path(os.environ.get("FIGUREGROUND_DATA", Path(__file__).parents[2] / "shared/data"))
+    if not (folder / "bsds500").is_dir():
+        absent = pytest.fail if os.environ.get("FIGUREGROUND_NO_SKIPS") else pytest.skip
+        absent(f"no benchmark data at {folder}; set FIGUREGROUND_DATA")
+    return folder
