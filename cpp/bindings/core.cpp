@@ -1,9 +1,18 @@
 #include "convert.hpp"
+#include "figureground/core/fill.hpp"
 #include "figureground/core/filters.hpp"
 
 namespace figureground::bindings {
 
 void bind_core(py::module_& module) {
+  module.def(
+      "fill_masked",
+      [](const Array<std::uint8_t>& image, const Array<bool>& mask, int threads) {
+        const auto bytes = view(image);
+        const auto kept = view_mask(mask);
+        return to_numpy(run(threads, [&](Workers& w) { return fill_masked(bytes, kept, w); }));
+      },
+      "image"_a, "mask"_a, "threads"_a);
   module.def(
       "gaussian_blur",
       [](const Array<float>& image, float sigma, int threads) {

@@ -179,10 +179,10 @@ def _mask_or_none(kept: NDArray[np.bool_] | None) -> NDArray[np.bool_] | None:
 
 def _filled(colour: NDArray[Any], kept: NDArray[np.bool_]) -> NDArray[Any]:
     """Each masked pixel takes after the nearest kept one, so the mask's edge is no contour."""
-    from scipy import ndimage
+    from figureground._native import core
 
-    nearest = ndimage.distance_transform_edt(~kept, return_distances=False, return_indices=True)
-    return colour[tuple(nearest)]
+    filled = core.fill_masked(np.ascontiguousarray(colour).view(np.uint8), kept, threads=1)
+    return filled.view(colour.dtype).reshape(colour.shape)
 
 
 def _bands(array: NDArray[Any]) -> Iterator[slice]:
