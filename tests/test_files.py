@@ -19,7 +19,8 @@ def old(tmp_path):
 
 def write_in_a_process(path, statements):
     script = (
-        "import os, resource, sys\n"
+        "import numpy, os, resource, sys\n"
+        "from PIL import Image\n"
         "from figureground.files import atomic_write\n"
         f"with atomic_write(sys.argv[1]) as file: {statements}"
     )
@@ -45,12 +46,24 @@ def test_a_kill_midway_leaves_the_old_file(old):
     assert old.read_bytes() == b"old"
     assert [p for p in old.parent.iterdir() if not p.name.startswith(".")] == [old]
 
+    with files.atomic_write(old.with_name("other")):  # a live write is no leftover
+        files.remove_leftovers([old])
+    assert sorted(p.name for p in old.parent.iterdir()) == ["other", "result"]
+
 
 @posix
-@pytest.mark.parametrize("size", [200, 200_000], ids=["on closing", "on writing"])
-def test_running_out_of_room_leaves_the_old_file_and_names_it(old, size):
+@pytest.mark.parametrize(
+    "write",
+    [
+        "file.write(bytes(200))",  # fails only on closing
+        "file.write(bytes(200_000))",
+        "Image.new('RGB', (9, 9)).save(file, 'JPEG')",
+        "numpy.save(file, numpy.zeros(9999))",
+    ],
+)
+def test_running_out_of_room_leaves_the_old_file_and_names_it(old, write):
     limit = "resource.setrlimit(resource.RLIMIT_FSIZE, (100, 100))"
-    run = write_in_a_process(old, f"{limit}; file.write(bytes({size}))")
+    run = write_in_a_process(old, f"{limit}; {write}")
     assert run.stderr.splitlines()[-1].startswith(f"OSError: [Errno {errno.EFBIG}]")
     assert str(old) in run.stderr.splitlines()[-1]
     assert old.read_bytes() == b"old"

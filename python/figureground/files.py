@@ -1,13 +1,22 @@
 """Writing files so that a reader sees the old one or the whole new one, never a part."""
 
+import io
 import os
 import shutil
-from collections.abc import Iterator
+import zlib
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
 
 PathLike = str | os.PathLike[str]
+
+
+class _CheckedFile(io.BufferedRandom):
+    """Hides its descriptor: Pillow would write to that, and overlook that the disk is full."""
+
+    def fileno(self) -> int:
+        raise io.UnsupportedOperation("fileno")
 
 
 @contextmanager
@@ -18,9 +27,9 @@ def atomic_write(path: PathLike) -> Iterator[BinaryIO]:
         raise FileNotFoundError(f"cannot write {path}: there is no folder {target.parent}")
     if target.exists() and not target.is_file():
         raise OSError(f"cannot write {path}: it exists and is not an ordinary file")
-    partial = target.with_name(f".{os.urandom(16).hex()}.partial")
+    partial = target.with_name(f"{_partial_prefix(target)}{os.urandom(12).hex()}.partial")
     try:
-        with partial.open("x+b") as file:
+        with _CheckedFile(io.FileIO(str(partial), "x+")) as file:
             with suppress(OSError):  # there is no old file, or the file system has no modes
                 shutil.copymode(target, partial)
             yield file
@@ -32,6 +41,20 @@ def atomic_write(path: PathLike) -> Iterator[BinaryIO]:
     finally:
         with suppress(OSError):
             partial.unlink()
+
+
+def remove_leftovers(paths: Iterable[PathLike]) -> None:
+    """Remove the hidden, unfinished files of writes to `paths` whose process was killed."""
+    targets = [Path(path).resolve() for path in paths]
+    prefixes = tuple(map(_partial_prefix, targets))
+    for folder in {target.parent for target in targets}:
+        for partial in folder.glob(".*.partial"):
+            if partial.name.startswith(prefixes):
+                partial.unlink(missing_ok=True)
+
+
+def _partial_prefix(target: Path) -> str:
+    return f".{zlib.crc32(os.fsencode(target.name)):08x}-"  # the name itself may be too long
 
 
 def refuse_to_overwrite(output: PathLike, *inputs: PathLike) -> None:
