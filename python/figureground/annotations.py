@@ -20,7 +20,7 @@ class OwnershipLabels:
     @property
     def marked(self) -> NDArray[np.bool_]:
         """The pixels on the figure's side of each labelled boundary."""
-        return np.asarray(self.towards_figure.any(axis=2))
+        return (self.towards_figure[..., 0] != 0) | (self.towards_figure[..., 1] != 0)
 
 
 def read_segmentations(path: Path) -> tuple[NDArray[np.integer], ...]:

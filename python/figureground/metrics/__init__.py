@@ -1,0 +1,33 @@
+"""The BSDS benchmark's scores for boundaries and regions, and scores for figure/ground and masks.
+
+Each score takes two iterables with one item for each image, the results and the truths. It reads
+them as it goes, so generators keep memory flat.
+"""
+
+from figureground.metrics.boundary import BoundaryScores, OperatingPoint, boundaries
+from figureground.metrics.mask import MaskScores, masks
+from figureground.metrics.ownership import (
+    ContourOwnership,
+    contour_ownership,
+    local_ownership,
+    order_accuracy,
+)
+from figureground.metrics.pixels import boundary_map, match_pixels
+from figureground.metrics.region import RegionMeasure, RegionScores, regions
+
+__all__ = [
+    "BoundaryScores",
+    "ContourOwnership",
+    "MaskScores",
+    "OperatingPoint",
+    "RegionMeasure",
+    "RegionScores",
+    "boundaries",
+    "boundary_map",
+    "contour_ownership",
+    "local_ownership",
+    "masks",
+    "match_pixels",
+    "order_accuracy",
+    "regions",
+]
