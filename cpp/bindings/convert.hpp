@@ -63,6 +63,15 @@ py::array_t<T> to_numpy(std::vector<T, Allocator>&& values) {
   return adopt(std::move(values), data, {size});
 }
 
+// One field of each record.
+template <class Record, class T>
+py::array_t<T> column(const std::vector<Record>& records, T Record::* field) {
+  std::vector<T> values;
+  values.reserve(records.size());
+  for (const Record& record : records) values.push_back(record.*field);
+  return to_numpy(std::move(values));
+}
+
 // Returns work(workers), run without the GIL and cancelled by Ctrl-C.
 template <class Work>
 auto run(int threads, const Work& work) {

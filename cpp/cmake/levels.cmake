@@ -7,6 +7,11 @@ if(MSVC)
 else()
   # Neither errno nor floating-point traps are read, and both would stop loops from vectorising.
   set(flags_baseline -fno-math-errno -fno-trapping-math -ffp-contract=fast -fopenmp-simd)
+  include(CheckCXXCompilerFlag)
+  check_cxx_compiler_flag(-fcx-limited-range plain_complex_products)  # with no branch for NaN
+  if(plain_complex_products)
+    list(APPEND flags_baseline -fcx-limited-range)
+  endif()
   set(flags_avx2 ${flags_baseline} -march=x86-64-v3)
   set(flags_avx512 ${flags_baseline} -march=x86-64-v4)
 endif()

@@ -82,9 +82,23 @@ Grid<float> gaussian_blur(ConstView<float> image, float sigma, Workers& workers)
   return separable_filter(image, taps, taps, workers);
 }
 
+Grid<float> channel_maximum(ConstView<float> image, Workers& workers) {
+  require(image.channels >= 1, "the image needs a channel");
+  Grid<float> result(image.shape);
+  workers.for_chunks(result.size(), 8192, [&](Index begin, Index end) {
+    for (Index i = begin; i < end; ++i) {
+      const float* values = &image[i * image.channels];
+      result[i] = image.channels == 8 ? Eigen::Array<float, 8, 1>::Map(values).maxCoeff()
+                                      : *std::max_element(values, values + image.channels);
+    }
+  });
+  return result;
+}
+
 Grid<float> resample(ConstView<float> image, Shape shape, float row_step, float col_step,
                      Workers& workers) {
   require(!image.empty() && shape.rows > 0 && shape.cols > 0, "cannot resample an empty image");
+  require(std::isfinite(row_step) && std::isfinite(col_step), "the steps must be finite");
   const Index depth = image.channels;
   Grid<float> result(shape, depth);
   std::vector<Between> columns(shape.cols);
@@ -95,7 +109,16 @@ Grid<float> resample(ConstView<float> image, Shape shape, float row_step, float 
     for (Index row = begin; row < end; ++row) {
       const Between y = locate(row, row_step, image.rows());
       line = source(y.low) + y.share * (source(y.high) - source(y.low));
-      for (Index k = 0; k < depth; ++k) {
+      Index k = 0;
+      for (; k + 8 <= depth; k += 8) {
+        for (Index col = 0; col < shape.cols; ++col) {
+          const Between& x = columns[col];
+          const auto low = line.segment<8>(x.low * depth + k);
+          Eigen::Array<float, 8, 1>::Map(&result(row, col, k)) =
+              low + x.share * (line.segment<8>(x.high * depth + k) - low);
+        }
+      }
+      for (; k < depth; ++k) {
         float* out = result.row(row) + k;
         for (const Between& x : columns) {
           const float low = line[x.low * depth + k];

@@ -19,6 +19,8 @@ Grid<float> separable_filter(ConstView<float> image, std::span<const float> down
 
 Grid<float> gaussian_blur(ConstView<float> image, float sigma, Workers& workers);
 
+Grid<float> channel_maximum(ConstView<float> image, Workers& workers);
+
 // Bilinear interpolation between pixel centres, with `step` source pixels to a result pixel.
 // It does not average, so blur first when shrinking by more than half.
 Grid<float> resample(ConstView<float> image, Shape shape, float row_step, float col_step,

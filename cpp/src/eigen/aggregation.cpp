@@ -1,0 +1,194 @@
+#include "eigen/aggregation.hpp"
+
+#include <cmath>
+#include <cstdlib>
+
+namespace figureground::eigen {
+namespace {
+
+static double env(const char* n, double d) {
+  const char* v = std::getenv(n);
+  return v ? std::atof(v) : d;
+}
+const double kStrength = env("STR", 0.06);  // of the typical frequency
+const double kDamping = env("DAMP", 0.85);
+constexpr Node kUnassigned = -1;
+
+template <class Real>
+Real squared(std::complex<Real> z) {
+  return z.real() * z.real() + z.imag() * z.imag();
+}
+
+template <class Real>
+struct Aggregates {
+  Buffer<Node> of;
+  // The smoothest vector within an aggregate: each node's phase relative to the aggregate's root.
+  Buffer<std::complex<Real>> phase;
+  Node count = 0;
+
+  void join(Index node, Node member, std::complex<Real> weight_to_member) {
+    of[node] = of[member];
+    // Only a weight far from the positive axis says more about phase than smoothing will find.
+    const bool turned = std::abs(weight_to_member.imag()) > weight_to_member.real() / 2;
+    phase[node] = phase[member];
+    if (turned) phase[node] *= weight_to_member / std::sqrt(squared(weight_to_member));
+  }
+};
+
+// Tying p to q removes a mode of frequency about |w| / mass. Only ties above `cutoff` are made, so
+// a small region behind a strong contour stays apart for as long as it could be an eigenvector.
+template <class Real>
+Aggregates<Real> aggregate(const Laplacian<Real>& matrix, double cutoff, bool coarse,
+                           Workers& workers) {
+  const auto starts = matrix.graph.starts;
+  const auto neighbours = matrix.graph.neighbours;
+  const auto weights = matrix.graph.weights;
+  const Index nodes = matrix.nodes();
+  Aggregates<Real> result{Buffer<Node>(nodes, kUnassigned), Buffer<std::complex<Real>>(nodes, 1)};
+  // Coarse matrices have entries of the wrong sign between neighbours' neighbours: no ties at all.
+  const auto tie = [&](Index e) -> double {
+    const std::complex<double> w = weights[e];
+    return coarse && w.real() < -std::abs(w.imag()) ? 0 : squared(w);
+  };
+
+  for (Index p = 0; p < nodes; ++p) {
+    workers.check_every(p);
+    if (result.of[p] != kUnassigned) continue;
+    const double bar = cutoff * cutoff * matrix.mass[p];
+    const auto strong = [&](Index e) {
+      return tie(e) >= bar * matrix.mass[neighbours[e]] && neighbours[e] != p;
+    };
+    bool any = false;
+    bool free = true;
+    for (Index e = starts[p]; free && e < starts[p + 1]; ++e) {
+      if (!strong(e)) continue;
+      any = true;
+      free = result.of[neighbours[e]] == kUnassigned;
+    }
+    if (!any || !free) continue;
+    result.of[p] = result.count++;
+    for (Index e = starts[p]; e < starts[p + 1]; ++e) {
+      if (strong(e)) result.join(neighbours[e], p, std::conj(weights[e]));
+    }
+  }
+
+  const Buffer<Node> rooted = result.of;
+  for (Index p = 0; p < nodes; ++p) {
+    workers.check_every(p);
+    if (result.of[p] != kUnassigned) continue;
+    // Aggregates would grow into chains if late joiners drew others in as readily as members do.
+    Index best = -1;
+    double strongest = 0;
+    for (Index e = starts[p]; e < starts[p + 1]; ++e) {
+      const double pull = tie(e) * (rooted[neighbours[e]] == kUnassigned ? 0.25 : 1);
+      if (pull > strongest && neighbours[e] != p) {
+        strongest = pull;
+        best = e;
+      }
+    }
+    const double bar = cutoff * matrix.mass[p] / 4;
+    if (best < 0 || strongest < bar * bar) {
+      result.of[p] = result.count++;
+      continue;
+    }
+    if (result.of[neighbours[best]] == kUnassigned) result.of[neighbours[best]] = result.count++;
+    result.join(p, neighbours[best], weights[best]);
+  }
+
+  // Numbering by first member hands the narrow bandwidth down to the next level.
+  Buffer<Node> renumbered(result.count, kUnassigned);
+  Node next = 0;
+  for (Node& id : result.of) {
+    if (renumbered[id] == kUnassigned) renumbered[id] = next++;
+    id = renumbered[id];
+  }
+  return result;
+}
+
+// Keeps the largest entries, scaled so that the row still interpolates a constant as it did.
+template <class Real>
+typename Prolongator<Real>::Row truncate(std::span<std::pair<Node, std::complex<Real>>> entries) {
+  constexpr Index kEntries = Prolongator<Real>::kEntries;
+  const Index kept = std::min(kEntries, std::ssize(entries));
+  Real gain = 1;
+  if (std::ssize(entries) > kept) {
+    const auto size = [](const auto& entry) { return squared(entry.second); };
+    std::ranges::partial_sort(entries, entries.begin() + kept, std::greater{}, size);
+    std::complex<Real> all = 0;
+    std::complex<Real> left = 0;
+    for (Index i = 0; i < std::ssize(entries); ++i) (i < kept ? left : all) += entries[i].second;
+    all += left;
+    if (squared(left) > squared(all) / 16) gain = std::sqrt(squared(all) / squared(left));
+  }
+  typename Prolongator<Real>::Row row;
+  for (Index i = 0; i < kEntries; ++i) {
+    row.coarse[i] = entries[i < kept ? i : 0].first;
+    row.weights[i] = i < kept ? gain * entries[i].second : 0;
+  }
+  return row;
+}
+
+}  // namespace
+
+template <class Real>
+double typical_frequency(const Laplacian<Real>& matrix) {
+  std::vector<double> sample;
+  for (Index p = 0; p < matrix.nodes(); p += 1 + matrix.nodes() / 512) {
+    sample.push_back(matrix.diagonal[p] / matrix.mass[p]);
+  }
+  const auto middle = sample.begin() + std::ssize(sample) / 2;
+  std::ranges::nth_element(sample, middle);
+  return std::max(*middle, 0.0);
+}
+
+template <class Real>
+Prolongator<Real> smoothed_aggregation(const Laplacian<Real>& matrix, Workers& workers) {
+  const Index nodes = matrix.nodes();
+  const double frequency = typical_frequency(matrix);
+  const double cutoff = kStrength * frequency;
+  Aggregates<Real> groups = aggregate(matrix, cutoff, true, workers);
+  // In a graph of high degree every single edge is weak.
+  if (groups.count > nodes / 2) groups = aggregate(matrix, cutoff / 16, true, workers);
+  if (groups.count > nodes / 2) groups = aggregate(matrix, 0, false, workers);
+
+  // P = (I − ω diag(L)⁻¹ L) · tentative P
+  Prolongator<Real> prolongator{Buffer<typename Prolongator<Real>::Row>(nodes), groups.count};
+  std::vector<Buffer<Node>> places(workers.threads());
+  workers.for_chunks(nodes, 2048, [&](Index begin, Index end) {
+    Buffer<Node>& place = places[workers.slot()];  // of each aggregate in `entries`, or 0
+    place.resize(groups.count, 0);
+    std::vector<std::pair<Node, std::complex<Real>>> entries;
+    for (Index p = begin; p < end; ++p) {
+      entries.resize(std::max<Index>(std::ssize(entries),
+                                     matrix.graph.starts[p + 1] - matrix.graph.starts[p] + 3));
+      // A node that is nearly cut off is a mode of its own, which smoothing would erase.
+      const double diagonal = std::max<double>(matrix.diagonal[p], 4 * cutoff * matrix.mass[p]);
+      const Real step = diagonal > 0 ? kDamping / diagonal : 0;
+      Node used = 1;
+      entries[1] = {groups.of[p], groups.phase[p] * (1 - step * matrix.diagonal[p])};
+      entries[2].second = 0;
+      place[groups.of[p]] = 1;
+      for (Index e = matrix.graph.starts[p]; e < matrix.graph.starts[p + 1]; ++e) {
+        const Node q = matrix.graph.neighbours[e];
+        if (q == p) continue;
+        const Node group = groups.of[q];
+        const bool fresh = place[group] == 0;
+        used += fresh;
+        const Node at = place[group] = fresh ? used : place[group];
+        entries[used + 1].second = 0;
+        entries[at].first = group;
+        entries[at].second += step * matrix.graph.weights[e] * groups.phase[q];
+      }
+      for (Node i = 1; i <= used; ++i) place[entries[i].first] = 0;
+      prolongator.rows[p] = truncate<Real>(std::span(entries).subspan(1, used));
+    }
+  });
+  return prolongator;
+}
+
+template double typical_frequency(const Laplacian<float>&);
+template double typical_frequency(const Laplacian<double>&);
+template Prolongator<float> smoothed_aggregation(const Laplacian<float>&, Workers&);
+template Prolongator<double> smoothed_aggregation(const Laplacian<double>&, Workers&);
+
+}  // namespace figureground::eigen

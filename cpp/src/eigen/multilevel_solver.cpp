@@ -1,0 +1,188 @@
+// Eigenvectors are found on the coarsest level, then interpolated and refined level by level.
+#include <cstdio>
+#include <cstdlib>
+#include <limits>
+#include <random>
+#include <sstream>
+
+#include "eigen/multigrid.hpp"
+#include "eigen/rayleigh_ritz.hpp"
+#include "eigen/solvers.hpp"
+
+namespace figureground::eigen {
+namespace {
+
+static double env(const char* n, double d) {
+  const char* v = std::getenv(n);
+  return v ? std::atof(v) : d;
+}
+
+// The last wanted vector converges at a rate set by its gap to the first one outside the block.
+constexpr Index kGuardVectors = 3;
+// Coarse levels rank the vectors roughly and cost little, so they carry more of them.
+constexpr Index kCoarseGuardVectors = 12;
+
+template <class Real>
+class MultilevelSolver {
+ public:
+  MultilevelSolver(const Laplacian<Real>& fine, const EmbeddingOptions& options, Index width,
+                   Index coarsest_nodes, Workers& workers)
+      : options_(options),
+        workers_(workers),
+        width_(width),
+        grid_(fine, coarsest_nodes, width, workers) {}
+
+  Eigenpairs<Real> solve() {
+    level_ = grid_.coarsest();
+    if (env("DBG", 0))
+      for (Index l = 0; l <= level_; ++l)
+        std::printf("level %ld: %ld nodes %ld nnz bw %ld\n", l, grid_.matrix(l).nodes(),
+                    grid_.matrix(l).graph.starts.back(), grid_.matrix(l).bandwidth);
+    blocks_.push_back(to_block<Real>(grid_.coarsest_vectors(), width_ + kCoarseGuardVectors));
+    while (level_ > 0) {
+      const bool first = level_-- == grid_.coarsest();
+      x() = grid_.interpolate(level_, x(), level_ > 1 ? x().cols() : width_);
+      if (first) project();
+      grid_.smooth(level_, own_side(), x(), false);
+      if (env("PRE", 0)) grid_.smooth(level_, own_side(), x(), true);
+      const int steps = level_ > 2    ? env("S3", 3)
+                        : level_ == 2 ? env("S2", 2)
+                        : level_ == 1 ? env("S1", 1)
+                                      : 1;
+      for (int step = 0; step < steps; ++step) {
+        inverse_step(grid_.correction(level_, own_side(), x()));
+      }
+    }
+
+    bool stalled = false;
+    double previous = std::numeric_limits<double>::infinity();
+    for (int iteration = 1;; ++iteration) {
+      const CoarseCorrection<Real> correction = grid_.correction(0, own_side(), x());
+      const double error = estimated_error(correction);
+      if (env("DBG", 0))
+        std::printf("it %d est %g stalled %d last %g\n", iteration, error, stalled,
+                    values_[options_.vectors - 1]);
+      if (error <= options_.tolerance) return result(correction);
+      if (iteration >= options_.max_iterations || !std::isfinite(error)) give_up(iteration, error);
+      stalled = stalled || error > 0.6 * previous;
+      previous = error;
+      if (stalled) {
+        lobpcg_step();
+      } else {
+        inverse_step(correction);
+      }
+    }
+  }
+
+ private:
+  Block<Real>& x() { return blocks_.front(); }
+  [[nodiscard]] const Laplacian<Real>& matrix() const { return grid_.matrix(level_); }
+  [[nodiscard]] RightSide<Real> own_side() const { return {.values = &values_}; }
+
+  // Rayleigh-Ritz, with noise in place of any column that has become dependent on the others.
+  void project() {
+    values_ = rayleigh_ritz<Real>(matrix(), blocks_, workers_);
+    for (int attempt = 0; values_.size() < x().cols(); ++attempt) {
+      if (attempt == 3) throw NotConverged("the multilevel solver's block lost its rank");
+      for (Index p = 0; p < x().rows(); ++p) {
+        for (Index k = values_.size(); k < x().cols(); ++k) {
+          x()(p, k) = (static_cast<Real>(noise_() >> 8) / (1 << 23) - Real{0.5}) /
+                      std::sqrt(matrix().mass[p]);
+        }
+      }
+      values_ = rayleigh_ritz<Real>(matrix(), std::span(blocks_).first(1), workers_);
+    }
+  }
+
+  // One multigrid cycle towards x = L⁻¹ λ D x, in place: the cheapest step, and the best at first.
+  void inverse_step(const CoarseCorrection<Real>& correction) {
+    grid_.add_interpolated(level_, correction.step, x());
+    if (env("POST", 2) > 1) grid_.smooth(level_, own_side(), x(), true);
+    grid_.smooth(level_, own_side(), x(), false);
+    project();
+  }
+
+  // Knyazev's step, in the span of x, its preconditioned residual and the last change. It costs
+  // several inverse steps, but does not slow down as much where eigenvalues lie close together.
+  void lobpcg_step() {
+    Block<Real> residual(x().shape);
+    workers_.for_chunks(x().rows(), 2048, [&](Index begin, Index end) {
+      for_panels<Real>(width_, [&](auto panel) {
+        const auto lambda = panel.spread(values_);
+        for (Index p = begin; p < end; ++p) {
+          panel.at(residual, p) =
+              matrix().apply(panel, x(), p) - matrix().mass[p] * lambda * panel.at(x(), p);
+        }
+      });
+    });
+    blocks_.insert(blocks_.begin() + 1, grid_.cycle(0, residual));
+    project();
+    if (blocks_.size() == 3) blocks_.erase(blocks_.begin() + 1);
+  }
+
+  // An eigenvalue is too high by about r* (L − λD)⁻¹ r. The cycle gives r* L⁻¹ r, which falls
+  // short for the smooth errors, those whose own eigenvalue lies just beyond the block.
+  [[nodiscard]] double estimated_error(const CoarseCorrection<Real>& correction) const {
+    const double beyond = values_[width_ - 1] * (1 + 1e-3);
+    const double negligible =
+        std::max(1e-3 * beyond, 1e-4 * std::numeric_limits<Real>::epsilon() / options_.tolerance);
+    double worst = 0;
+    for (Index k = 0; k < options_.vectors; ++k) {
+      const double value = std::max(values_[k], 0.0);
+      const double shortfall = beyond > value ? beyond / (beyond - value) : 1;
+      const double energy = correction.rough_energy[k] + correction.smooth_energy[k];
+      if (env("DBG", 0) > 1)
+        std::printf("  k %ld rough %.5f smooth %.5f short %.2f\n", k,
+                    correction.rough_energy[k] / value, correction.smooth_energy[k] / value,
+                    shortfall);
+      const double error = shortfall * energy / std::max(value, negligible);
+      if (!(error <= worst)) worst = error;
+    }
+    return worst;
+  }
+
+  Eigenpairs<Real> result(const CoarseCorrection<Real>& correction) {
+    Eigenpairs<Real> pairs{{}, {}, std::move(x())};
+    for (Index k = 0; k < options_.vectors; ++k) {
+      pairs.values.push_back(std::max(values_[k], 0.0));
+      pairs.residuals.push_back(std::sqrt(correction.residual[k]));
+    }
+    return pairs;
+  }
+
+  [[noreturn]] void give_up(int iterations, double error) const {
+    std::ostringstream message;
+    message << "the multilevel solver reached an estimated error of " << error << " after "
+            << iterations << " iterations, expected at most tol = " << options_.tolerance;
+    throw NotConverged(message.str());
+  }
+
+  const EmbeddingOptions& options_;
+  Workers& workers_;
+  Index width_;
+  Multigrid<Real> grid_;
+  Index level_ = 0;
+  std::vector<Block<Real>> blocks_;  // x, then LOBPCG's last change
+  Eigen::VectorXd values_;
+  std::minstd_rand noise_;
+};
+
+}  // namespace
+
+template <class Real>
+Eigenpairs<Real> solve_multilevel(const Laplacian<Real>& matrix, const EmbeddingOptions& options,
+                                  Workers& workers) {
+  const Index width = padded_width(options.vectors + kGuardVectors);
+  const Index coarsest_nodes = std::max<Index>(64, 2 * (width + kCoarseGuardVectors));
+  if (matrix.nodes() <= coarsest_nodes) {
+    return first_pairs(matrix, solve_dense(matrix), options.vectors, workers);
+  }
+  return MultilevelSolver<Real>(matrix, options, width, coarsest_nodes, workers).solve();
+}
+
+template Eigenpairs<float> solve_multilevel(const Laplacian<float>&, const EmbeddingOptions&,
+                                            Workers&);
+template Eigenpairs<double> solve_multilevel(const Laplacian<double>&, const EmbeddingOptions&,
+                                             Workers&);
+
+}  // namespace figureground::eigen

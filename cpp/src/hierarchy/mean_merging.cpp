@@ -1,0 +1,199 @@
+#include <array>
+#include <bit>
+#include <cmath>
+
+#include "hierarchy/tree_builder.hpp"
+
+namespace figureground {
+namespace {
+
+// A queue of (level, border) for levels that never fall below the last one taken. Entries wait
+// unsorted in narrow buckets, and only the lowest bucket is kept as a heap.
+class RisingQueue {
+ public:
+  using Entry = std::uint64_t;  // non-negative floats sort as their bits do
+
+  static Entry entry(float level, std::int32_t border) {
+    return (Entry{std::bit_cast<std::uint32_t>(std::abs(level))} << 32) | border;
+  }
+
+  void push(Entry item) {
+    const std::size_t bucket = std::max(lowest_, static_cast<std::size_t>(item >> kShift));
+    if (bucket == lowest_) {
+      heap_.push_back(item);
+      std::ranges::push_heap(heap_, std::greater{});
+    } else {
+      waiting_.emplace_back(item, std::exchange(heads_[bucket], std::ssize(waiting_)));
+    }
+  }
+
+  // Takes the lowest entry for which `wanted` holds, if there is one.
+  template <class Wanted>
+  bool pop(Entry& item, const Wanted& wanted) {
+    while (heap_.empty()) {
+      if (lowest_ + 1 == heads_.size()) return false;
+      for (Index i = heads_[++lowest_]; i >= 0; i = waiting_[i].second) {
+        if (wanted(waiting_[i].first)) heap_.push_back(waiting_[i].first);
+      }
+      std::ranges::make_heap(heap_, std::greater{});
+    }
+    std::ranges::pop_heap(heap_, std::greater{});
+    item = heap_.back();
+    heap_.pop_back();
+    return true;
+  }
+
+ private:
+  static constexpr int kShift = 49;  // leaves the exponent and 6 bits of the mantissa
+  std::vector<Index> heads_ = std::vector<Index>(std::size_t{1} << (63 - kShift), -1);
+  std::vector<std::pair<Entry, Index>> waiting_;  // each with the next of its bucket
+  std::vector<Entry> heap_;
+  std::size_t lowest_ = 0;
+};
+
+// The region adjacency graph. Each region lists its borders through `next`, by half-borders
+// 2·border + side; dead ones are unlinked when a search next passes them.
+class RegionGraph {
+ public:
+  struct Edge {
+    std::array<Label, 2> ends;
+    std::array<std::int32_t, 2> next;
+    float cracks;  // 0 once dead
+    float strength;
+  };
+
+  explicit RegionGraph(Label regions) : lists_(regions + 1) {}
+
+  std::vector<Edge> edges;
+
+  void add(const Border& border) {
+    if (const std::int32_t known = find(border.a, border.b); known >= 0) {
+      absorb(edges[known], border.cracks, border.strength);
+      return;
+    }
+    const auto half = static_cast<std::int32_t>(2 * edges.size());
+    edges.push_back({{}, {}, border.cracks, border.strength});
+    attach(half, border.a);
+    attach(half + 1, border.b);
+  }
+
+  // Contracts an edge, calls changed(edge) for each whose strength moves, and returns the region
+  // that remains and the one that is gone.
+  template <class Changed>
+  std::pair<Label, Label> contract(std::int32_t edge, const Changed& changed) {
+    auto [kept, gone] = edges[edge].ends;
+    if (lists_[kept].degree < lists_[gone].degree) std::swap(kept, gone);
+    kill(edges[edge]);
+    for (std::int32_t half = lists_[gone].head; half >= 0;) {
+      Edge& moved = edges[half / 2];
+      const std::int32_t following = moved.next[half % 2];
+      if (moved.cracks > 0) {
+        if (const std::int32_t twin = find(kept, moved.ends[1 - half % 2]); twin >= 0) {
+          absorb(edges[twin], moved.cracks, moved.strength);
+          kill(moved);
+          changed(twin);
+        } else {
+          attach(half, kept);
+        }
+      }
+      half = following;
+    }
+    return {kept, gone};
+  }
+
+ private:
+  struct List {
+    std::int32_t head = -1;
+    std::int32_t degree = 0;
+  };
+
+  static void absorb(Edge& edge, float cracks, float strength) {
+    edge.cracks += cracks;
+    edge.strength =
+        std::max(edge.strength + (strength - edge.strength) * (cracks / edge.cracks), 0.0F);
+  }
+
+  void attach(std::int32_t half, Label region) {
+    edges[half / 2].ends[half % 2] = region;
+    edges[half / 2].next[half % 2] = std::exchange(lists_[region].head, half);
+    ++lists_[region].degree;
+  }
+
+  void kill(Edge& edge) {
+    edge.cracks = 0;
+    for (const Label end : edge.ends) --lists_[end].degree;
+  }
+
+  // Searching the shorter list is cheap on a planar graph, and needs no hash table.
+  std::int32_t find(Label a, Label b) {
+    if (lists_[a].degree > lists_[b].degree) std::swap(a, b);
+    for (std::int32_t* link = &lists_[a].head; *link >= 0;) {
+      Edge& edge = edges[*link / 2];
+      const std::int32_t side = *link % 2;
+      if (edge.cracks == 0) {
+        *link = edge.next[side];
+      } else if (edge.ends[1 - side] == b) {
+        return *link / 2;
+      } else {
+        link = &edge.next[side];
+      }
+    }
+    return -1;
+  }
+
+  std::vector<List> lists_;
+};
+
+}  // namespace
+
+MergeTree merge_by_mean(std::span<const double> areas, std::span<const Border> borders,
+                        float small_area, Workers& workers) {
+  require(!areas.empty() && small_area >= 0, "areas must start with label 0's");
+  require(borders.size() < (1U << 30), "too many borders");
+  const auto leaves = static_cast<Label>(areas.size() - 1);
+  require_borders(borders, leaves);
+  RegionGraph graph(leaves);
+  graph.edges.reserve(borders.size());
+  for (Index i = 0; i < std::ssize(borders); ++i) {
+    workers.check_every(i);
+    graph.add(borders[i]);
+  }
+
+  std::vector<float> area(areas.begin(), areas.end());
+  const auto level_of = [&](std::int32_t id) {
+    const auto& edge = graph.edges[id];
+    const float smaller = std::min(area[edge.ends[0]], area[edge.ends[1]]);
+    const float side = std::sqrt(std::max(smaller, 1.0F));
+    return edge.strength * (side / (side + std::sqrt(small_area)));
+  };
+  RisingQueue queue;
+  const auto enqueue = [&](std::int32_t id) { queue.push(RisingQueue::entry(level_of(id), id)); };
+  for (std::int32_t id = 0; id < std::ssize(graph.edges); ++id) enqueue(id);
+
+  // An entry may be too low, as regions grow and borders join; it is then queued again.
+  TreeBuilder builder(leaves);
+  const auto edge_of = [](RisingQueue::Entry entry) { return static_cast<std::int32_t>(entry); };
+  const auto alive = [&](RisingQueue::Entry entry) {
+    return graph.edges[edge_of(entry)].cracks > 0;
+  };
+  std::vector<std::int32_t> changed;
+  RisingQueue::Entry entry = 0;
+  for (Index step = 0; queue.pop(entry, alive); ++step) {
+    workers.check_every(step);
+    if (!alive(entry)) continue;
+    const float level = level_of(edge_of(entry));
+    if (const auto current = RisingQueue::entry(level, edge_of(entry)); current > entry) {
+      queue.push(current);
+      continue;
+    }
+    changed.clear();
+    const auto [kept, gone] =
+        graph.contract(edge_of(entry), [&](std::int32_t id) { changed.push_back(id); });
+    area[kept] += area[gone];
+    for (const std::int32_t id : changed) enqueue(id);
+    builder.merge(kept, gone, level);
+  }
+  return std::move(builder).finish();
+}
+
+}  // namespace figureground
