@@ -1,1 +1,43 @@
 """Split a photo into regions, order them from back to front, and cut out the figure."""
+
+import importlib
+from types import ModuleType
+
+from figureground.cues import Cues
+from figureground.embedding import ConvergenceError, Embedding, angular_embedding
+from figureground.graph import add_ordering, intervening_contour
+from figureground.hierarchy import Hierarchy, owt_ucm
+from figureground.models import Model, detect_cues, load_model
+from figureground.pipeline import segment
+from figureground.regions import Regions
+from figureground.scene import Scene, load
+from figureground.settings import Settings
+from figureground.spectral import spectral_contours
+
+__version__ = "0.1.0"
+
+__all__ = [
+    "ConvergenceError",
+    "Cues",
+    "Embedding",
+    "Hierarchy",
+    "Model",
+    "Regions",
+    "Scene",
+    "Settings",
+    "add_ordering",
+    "angular_embedding",
+    "detect_cues",
+    "intervening_contour",
+    "load",
+    "load_model",
+    "owt_ucm",
+    "segment",
+    "spectral_contours",
+]
+
+
+def __getattr__(name: str) -> ModuleType:
+    if name == "metrics":  # on first use, as it imports SciPy
+        return importlib.import_module("figureground.metrics")
+    raise AttributeError(f"module 'figureground' has no attribute {name!r}")

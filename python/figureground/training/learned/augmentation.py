@@ -33,7 +33,9 @@ class Views:
     def batch(self, size: int, seed: int) -> tuple[Tensor, Tensor]:
         random = np.random.default_rng(seed)
         # Evenly spaced draws give every batch the same mix of the two kinds.
-        chosen = np.searchsorted(self._odds.cumsum(), (np.arange(size) + random.random(size)) / size)
+        chosen = np.searchsorted(
+            self._odds.cumsum(), (np.arange(size) + random.random(size)) / size
+        )
         views = [self._view(min(index, len(self._odds) - 1), random) for index in chosen]
         images, wanted = zip(*views, strict=True)
         return torch.stack(images), torch.stack(wanted)

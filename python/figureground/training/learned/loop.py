@@ -44,7 +44,9 @@ def fit_network(
     bar = tqdm(range(first, steps), "network", steps, initial=first, disable=not progress)
     for step in bar:
         schedule = min((step + 1) / 60, 1, 1.5 * (1 - step / steps))  # warm up, hold, decay
-        for group, peak in zip(optimiser.param_groups, (_BACKBONE_RATE, _DECODER_RATE), strict=True):
+        for group, peak in zip(
+            optimiser.param_groups, (_BACKBONE_RATE, _DECODER_RATE), strict=True
+        ):
             group["lr"] = peak * rate * schedule
         images, wanted = views.batch(_BATCH, seed=step * len(examples))
         outputs = network(images.to(device, memory_format=torch.channels_last))

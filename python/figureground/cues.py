@@ -1,0 +1,127 @@
+"""What the pipeline needs to know about a photo: its contours, and which side owns them."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from figureground import checks
+from figureground._native import core
+from figureground.images import ImageLike
+
+MAX_ORIENTATIONS = 64
+_SELECTIVITY = 0.7  # the share of a contour's strength that an arc across it does not get
+
+Floats = NDArray[np.float32]
+
+
+def unit_map(name: str, value: ArrayLike, mask: NDArray[np.bool_] | None = None) -> Floats:
+    """A map of contour strength, (H, W) or (H, W, K), as float32 in 0..1 and 0 where masked.
+
+    uint8, bool and floats in 0..1 are taken as they are; anything else is scaled by its range.
+    """
+    array = checks.real_array(name, value)
+    if array.ndim not in (2, 3) or array.shape[2:] > (MAX_ORIENTATIONS,):
+        raise ValueError(
+            f"{name} has shape {array.shape}, expected (H, W), or (H, W, K) with "
+            f"K up to {MAX_ORIENTATIONS} orientations last"
+        )
+    checks.size(name, array.shape)
+    kept = array if mask is None else array[mask]
+    low, high = (float(kept.min()), float(kept.max())) if kept.size else (0.0, 0.0)
+    if not (np.isfinite(low) and np.isfinite(high)):
+        raise ValueError(f"{name} holds NaN or infinity, expected finite strengths")
+    if array.dtype == np.uint8:
+        array = array / np.float32(255)
+    elif low < -1e-3 or high > 1 + 1e-3 or array.dtype.kind in "iu":
+        array = (array / 2 - low / 2) / (high / 2 - low / 2 or 1)
+    elif low < 0 or high > 1:  # rounding, as after resizing
+        array = array.clip(0, 1)
+    if mask is not None:
+        array = np.where(mask if array.ndim == 2 else mask[..., None], array, 0)
+    return np.ascontiguousarray(array[..., 0] if array.shape[2:] == (1,) else array, np.float32)
+
+
+def orient(edges: Floats, normals: Floats | None, threads: int) -> Floats:
+    """(H, W, 8) from a plain map, and (cos 2θ, sin 2θ) of its normals, estimated if not given."""
+    if normals is None:
+        normals = core.estimate_normals(edges, threads)
+    return core.orient(edges, normals, _SELECTIVITY, threads)
+
+
+@dataclass(frozen=True, eq=False, init=False)
+class Cues:
+    """Contours and their ownership, from a model or from your own maps.
+
+    Args:
+        edges: Contour strength, thick or thin: (H, W), or (H, W, K) for K orientations.
+        ownership: (H, W, 2) vectors (row, column) that point at the figure, whose length, up to
+            1, is the confidence. Without them the order is flat.
+        oriented: (H, W, K) strengths for the hierarchy, if they differ from `edges`.
+        figure: (H, W), the probability that a pixel is part of the main object.
+    """
+
+    edges: Floats  #: (H, W) in 0..1
+    ownership: Floats | None
+    oriented: Floats | None  #: None if it is to be estimated from `edges`
+    figure: Floats | None
+
+    def __init__(
+        self,
+        edges: ArrayLike,
+        ownership: ArrayLike | None = None,
+        *,
+        oriented: ArrayLike | None = None,
+        figure: ArrayLike | None = None,
+    ) -> None:
+        strength = unit_map("edges", edges)
+        channels = None if oriented is None else np.atleast_3d(unit_map("oriented", oriented))
+        if strength.ndim == 3:
+            channels = strength if channels is None else channels
+            strength = core.channel_maximum(strength, 1)
+        shape = strength.shape
+        maps = {
+            "edges": (strength, shape),
+            "oriented": (channels, None if channels is None else shape + channels.shape[2:]),
+            "ownership": (None if ownership is None else _vectors(ownership), (*shape, 2)),
+            "figure": (None if figure is None else unit_map("figure", figure), shape),
+        }
+        for name, (array, expected) in maps.items():
+            if array is not None and array.shape != expected:
+                raise ValueError(f"{name} has shape {array.shape}, expected {expected}")
+            object.__setattr__(self, name, array)
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        return self.edges.shape[0], self.edges.shape[1]
+
+    def masked(self, mask: NDArray[np.bool_] | None) -> "Cues":
+        """These cues with zeros outside `mask`."""
+        if mask is None:
+            return self
+        maps = {name: array for name, array in vars(self).items() if array is not None}
+        return Cues(**{name: (array.T * mask.T).T for name, array in maps.items()})
+
+    @classmethod
+    def from_depth(cls, depth: ArrayLike, *, image: ImageLike | None = None) -> "Cues":
+        """Cues from the steps in a map of distance, in any unit: the nearer side is the figure.
+
+        Zero, NaN and infinity are holes. `image` adds that photo's own contours.
+        """
+        from figureground import depth_steps
+
+        return depth_steps.cues_of(depth_steps.nearness_of_depth(depth), image)
+
+    @classmethod
+    def from_disparity(cls, disparity: ArrayLike, *, image: ImageLike | None = None) -> "Cues":
+        """As `from_depth`, for a map in which larger is nearer."""
+        from figureground import depth_steps
+
+        return depth_steps.cues_of(depth_steps.nearness_of_disparity(disparity), image)
+
+
+def _vectors(ownership: ArrayLike) -> Floats:
+    vectors = np.ascontiguousarray(checks.real_array("ownership", ownership), np.float32)
+    if not np.isfinite(vectors).all():
+        raise ValueError("ownership holds NaN or infinity, expected zero where it is unknown")
+    return vectors

@@ -1,0 +1,84 @@
+"""Contours and ownership from the steps in a map of depth or disparity."""
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from figureground import checks, images, models
+from figureground._native import core
+from figureground.cues import Cues, Floats
+from figureground.threads import thread_count
+
+_CLEAR_STEP = 0.05  # of the nearness there: a step that size has strength 0.63
+_NOISE_STEPS = 8  # a clear step is also this many times the median one
+_PHOTO_SHARE = 0.6  # a painted contour parts regions less surely than a step does
+
+
+def _filled(name: str, value: ArrayLike) -> NDArray[np.float64]:
+    """The map, with each hole taking the nearest measured value."""
+    array = checks.real_array(name, value)
+    if array.ndim != 2 and array.shape[2:] != (1,):
+        raise ValueError(f"{name} has shape {array.shape}, expected (H, W)")
+    checks.size(name, array.shape)
+    values = np.ma.filled(np.ma.masked_array(value, dtype=np.float64), 0).reshape(array.shape[:2])
+    measured = np.isfinite(values) & (values != 0)
+    if not measured.any():
+        raise ValueError(f"{name} is all holes, expected some finite value other than zero")
+    return images._filled(values[..., None], measured)[..., 0]
+
+
+def nearness_of_depth(depth: ArrayLike) -> NDArray[np.float64]:
+    """Inverse depth, in which a slanted plane has a constant slope."""
+    values = _filled("depth", depth)
+    if values.min() < 0:
+        raise ValueError(f"depth goes down to {values.min():g}, expected distances above zero")
+    return values.min() / values
+
+
+def nearness_of_disparity(disparity: ArrayLike) -> NDArray[np.float64]:
+    values = _filled("disparity", disparity)
+    values = values / np.abs(values).max()
+    return values - min(values.min(), 0)
+
+
+def _row_steps(nearness: Floats) -> Floats:
+    """(H − 1, W): the rise from each row to the next, beyond the slope on either side."""
+    rise = np.diff(nearness, axis=0)
+    if len(rise) == 0:
+        return rise
+    # Looking two rows away keeps a step that is blurred over three pixels from passing as slope.
+    padded = np.pad(rise, ((2, 2), (0, 0)), mode="reflect")
+    before, after = padded[:-4], padded[4:]
+    slope = np.where(np.abs(before) < np.abs(after), before, after)
+    return rise - slope.clip(np.minimum(rise, 0), np.maximum(rise, 0))
+
+
+def _at_pixels(steps: Floats) -> Floats:
+    """Gives each step to the pixels on both sides of it."""
+    padded = np.pad(steps, ((1, 1), (0, 0)))
+    return np.where(np.abs(padded[:-1]) > np.abs(padded[1:]), padded[:-1], padded[1:])
+
+
+def cues_of(nearness: NDArray[np.float64], image: images.ImageLike | None) -> Cues:
+    threads = thread_count(None)
+    near = nearness.astype(np.float32)
+    steps = np.dstack([_at_pixels(_row_steps(near)), _at_pixels(_row_steps(near.T)).T])
+    size = np.abs(steps).max(axis=2)
+
+    # Steps are judged against the nearness itself, but never against more than the scene's range.
+    low, high = np.percentile(near, (1, 99))
+    span = (high - low) or np.ptp(near)
+    clear = _CLEAR_STEP * np.minimum(near + 0.05 * span, span)
+    clear = np.maximum(clear, max(_NOISE_STEPS * float(np.median(size)), 1e-5))
+    edges = -np.expm1(-np.square(size / clear))
+
+    # Smoothing turns the steps of a staircase outline into its true normal.
+    towards = core.gaussian_blur(np.sign(steps) * edges[..., None], 1.0, threads)
+    length = np.hypot(towards[..., 0], towards[..., 1])
+    ownership = towards * (edges / np.maximum(length, 1e-6))[..., None]
+
+    if image is not None:
+        picture = images.load(image)
+        if picture.shape != edges.shape:
+            raise ValueError(f"image has shape {picture.shape}, expected the map's {edges.shape}")
+        edges = np.maximum(edges, _PHOTO_SHARE * models.detect_cues(picture).edges)
+    return Cues(edges, ownership)

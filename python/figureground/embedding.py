@@ -1,0 +1,110 @@
+"""Angular Embedding of any graph."""
+
+from dataclasses import dataclass, replace
+from typing import Any, Literal
+
+import numpy as np
+from numpy.typing import NDArray
+
+from figureground import checks, matrices
+from figureground._native import core
+from figureground.graph import Measurements
+from figureground.settings import Settings
+from figureground.threads import thread_count
+
+Solver = Literal["multilevel", "spectra"]
+SOLVERS = ("multilevel", "spectra")
+
+#: Raised when a solver cannot reach its tolerance. A subclass of RuntimeError.
+ConvergenceError: type[RuntimeError] = core.ConvergenceError
+
+MAX_VECTOR_ENTRIES = 1_000_000_000
+_SINGLE_TOLERANCE = 1e-3  # tighter ones are met in double precision
+_SINGLE_RANGE = 1e-12  # and so are graphs whose confidences span more than this
+_MAX_ITERATIONS = 500
+
+
+@dataclass(frozen=True, eq=False)
+class Embedding:
+    """The smallest eigenpairs of L z = λ D z, where L = D − C∘e^{iΘ} and D holds C's row sums."""
+
+    values: NDArray[np.float64]  #: (k,), ascending
+    vectors: NDArray[Any]  #: (n, k), with z*Dz = 1; zero at nodes that have no edge
+    residuals: NDArray[np.float64]  #: (k,): ‖D^(−1/2) (L z − λ D z)‖
+    order: NDArray[np.floating]  #: (n,): ∠z₀, unwrapped, of zero mean in each component
+
+
+def embed(
+    graph: Measurements,
+    settings: Settings,
+    solver: str,
+    threads: int,
+    *,
+    single: bool = True,
+    max_iterations: int = _MAX_ITERATIONS,
+) -> Embedding:
+    """Up to `settings.n_vectors` pairs. `single` allows single precision where that is enough."""
+    nodes = len(graph.starts) - 1
+    if nodes * settings.n_vectors > MAX_VECTOR_ENTRIES:
+        raise ValueError(
+            f"n_vectors is {settings.n_vectors} for {nodes:,} nodes, expected at most "
+            f"{MAX_VECTOR_ENTRIES:,} entries in all"
+        )
+    exact = solver == "spectra"
+    single = single and not exact and settings.tol >= _SINGLE_TOLERANCE
+    values, block, residuals, order = (core.embed_single if single else core.embed_double)(
+        *graph, settings.n_vectors, settings.tol, exact, max_iterations, threads
+    )
+    return Embedding(values, block[:, : len(values)], residuals, order)
+
+
+def angular_embedding(
+    confidence: Any,
+    ordering: Any = None,
+    *,
+    n_vectors: int = 17,
+    tol: float = 1e-4,
+    solver: Solver = "multilevel",
+    max_iterations: int = _MAX_ITERATIONS,
+    threads: int | None = None,
+) -> Embedding:
+    """Embed the nodes of a graph so that their angles respect its pairwise orderings.
+
+    Args:
+        confidence: C, a symmetric matrix with no negative entry; SciPy sparse, or dense.
+        ordering: Θ, skew-symmetric, in radians below π: Θ[p, q] > 0 puts p in front of q.
+            Without it this is the embedding of Normalized Cuts, and the vectors are real.
+        tol: The estimated relative error of the eigenvalues. Spectra is always exact.
+
+    Raises:
+        ConvergenceError: If `tol` is not met within `max_iterations`.
+
+    >>> chain = np.array([[0, 1, 0], [1, 0, 1], [0, 1, 0]])
+    >>> steps = np.array([[0, -0.2, 0], [0.2, 0, -0.2], [0, 0.2, 0]])
+    >>> angular_embedding(chain, steps, n_vectors=1).order.round(2) + 0
+    array([-0.2,  0. ,  0.2])
+    """
+    settings = Settings(n_vectors=n_vectors, tol=tol)
+    checks.choice("solver", solver, SOLVERS)
+    checks.integer("max_iterations", max_iterations, 1, 1_000_000)
+    matrix = matrices.confidence(confidence)
+    joined = np.count_nonzero(np.diff(matrix.indptr))
+    if n_vectors > joined:
+        raise ValueError(
+            f"n_vectors is {n_vectors}, expected at most the {joined} nodes that have an edge"
+        )
+
+    scale = matrix.data.max()
+    matrix.data /= scale
+    single = matrix.data.min() > _SINGLE_RANGE
+    if ordering is not None:
+        turn = matrices.ordering(ordering, matrix.shape)
+        matrix = matrix + matrix.multiply((1j * turn).expm1())
+    graph = Measurements(matrix.data, matrix.indices, matrix.indptr)
+    result = embed(
+        graph, settings, solver, thread_count(threads), single=single, max_iterations=max_iterations
+    )
+    vectors = result.vectors.real.copy() if ordering is None else result.vectors
+    if scale != 1:
+        vectors = vectors.astype(np.result_type(vectors, np.float64)) / np.sqrt(scale)
+    return replace(result, vectors=vectors)

@@ -1,0 +1,115 @@
+"""From cues to the matrices C and Θ, on pixels numbered in raster order."""
+
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from figureground import checks, matrices
+from figureground._native import core
+from figureground.cues import Cues, unit_map
+from figureground.settings import Settings
+from figureground.threads import thread_count
+
+if TYPE_CHECKING:
+    from scipy.sparse import csr_array
+
+MAX_ENTRIES = 1_000_000_000  # about 12 GB
+
+
+class Measurements(NamedTuple):
+    """M = C∘e^{iΘ} in compressed rows, as SciPy's constructor takes them."""
+
+    weights: NDArray[np.complexfloating]
+    neighbours: NDArray[np.int32]
+    starts: NDArray[np.int64]
+
+
+def check_entries(shape: tuple[int, int], radius: int) -> None:
+    entries = shape[0] * shape[1] * round(np.pi * (radius + 0.5) ** 2)
+    if entries > MAX_ENTRIES:
+        raise ValueError(
+            f"{shape[0]} x {shape[1]} pixels at radius {radius} make a graph of {entries:,} "
+            f"entries, expected at most {MAX_ENTRIES:,}"
+        )
+
+
+def pixel_graph(
+    cues: Cues, mask: NDArray[np.bool_] | None, settings: Settings, threads: int
+) -> Measurements:
+    """Eq. 14 in one pass: what `intervening_contour` and `add_ordering` give together."""
+    s = settings
+    check_entries(cues.shape, s.radius)
+    affinity, ordering = (s.rho, s.radius), (s.alpha, s.phi, s.tau, s.distances)
+    return Measurements(
+        *core.pixel_graph(cues.edges, cues.ownership, mask, *affinity, *ordering, threads)
+    )
+
+
+def intervening_contour(
+    edges: ArrayLike,
+    *,
+    radius: int = Settings.radius,
+    rho: float = Settings.rho,
+    mask: ArrayLike | None = None,
+    threads: int | None = None,
+) -> "csr_array":
+    """The affinities of eq. 1: exp(−strongest contour between two pixels / `rho`).
+
+    Pixels within `radius` + ½ of each other are joined. Those outside `mask` get empty rows.
+
+    >>> intervening_contour(np.zeros((4, 5))).shape
+    (20, 20)
+    """
+    from scipy.sparse import csr_array
+
+    kept = None if mask is None else checks.mask("mask", mask, np.shape(edges)[:2])
+    cues = Cues(unit_map("edges", edges, kept))
+    graph = pixel_graph(cues, kept, Settings(radius=radius, rho=rho), thread_count(threads))
+    rows = (graph.weights.real.astype(np.float64), graph.neighbours, graph.starts.astype(np.int32))
+    return csr_array(rows, shape=(cues.edges.size,) * 2)
+
+
+def add_ordering(
+    confidence: Any,
+    cues: Cues,
+    *,
+    alpha: float = Settings.alpha,
+    phi: float = Settings.phi,
+    tau: float = Settings.tau,
+    distances: tuple[float, ...] = Settings.distances,
+    threads: int | None = None,
+) -> tuple["csr_array", "csr_array"]:
+    """Add the links of eq. 12 to 14 to pixel affinities, and return C and Θ.
+
+    Pixels that have no affinity, being masked, get no link. See `Settings` for the options.
+    """
+    from scipy.sparse import csr_array
+
+    s = Settings(alpha=alpha, phi=phi, tau=tau, distances=distances)
+    if not isinstance(cues, Cues):
+        raise TypeError(f"cues is of type {type(cues).__name__}, expected an fg.Cues")
+    matrix = matrices.confidence(confidence)
+    if matrix.shape[0] != cues.edges.size:
+        raise ValueError(
+            f"confidence has shape {matrix.shape}, expected a row for each of the cues' "
+            f"{cues.edges.size} pixels"
+        )
+    if cues.ownership is not None:
+        kept = (np.diff(matrix.indptr) > 0).reshape(cues.shape)
+        weights, rows, columns = core.ordering_links(
+            cues.edges,
+            cues.ownership,
+            kept,
+            s.alpha,
+            s.phi,
+            s.tau,
+            s.distances,
+            thread_count(threads),
+        )
+        matrix = matrix + csr_array((weights, (rows, columns)), shape=matrix.shape)
+    ordering = csr_array(
+        (np.angle(matrix.data), matrix.indices, matrix.indptr), matrix.shape, copy=True
+    )
+    ordering.eliminate_zeros()
+    return abs(matrix), ordering

@@ -1,0 +1,67 @@
+"""Cues from one small network."""
+
+import itertools
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import ClassVar, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from figureground import archive
+from figureground._native import core
+from figureground.cues import Cues, Floats, orient
+from figureground.images import Picture
+from figureground.models import runtime
+from figureground.models.base import Arrays, Model
+from figureground.settings import Settings
+
+# Large images go through in tiles, which bounds the memory and the wait for Ctrl-C.
+_TILE, _OVERLAP = 768, 48
+
+
+def _spans(length: int) -> Iterator[tuple[slice, slice, slice]]:
+    """Along one axis: what a tile reads, what it writes, and that within what it read."""
+    pieces = -(-length // _TILE)
+    for start, stop in itertools.pairwise(length * i // pieces for i in range(pieces + 1)):
+        first = max(start - _OVERLAP, 0)
+        yield slice(first, stop + _OVERLAP), slice(start, stop), slice(start - first, stop - first)
+
+
+@dataclass(frozen=True, eq=False)
+class LearnedModel(Model):
+    kind: ClassVar[str] = "learned"
+
+    network: runtime.Network = field(repr=False)
+
+    def detect(self, picture: Picture, threads: int) -> Cues:
+        rgb = picture.rgb8()
+        if max(picture.shape) <= _TILE:
+            maps = self._maps(rgb, threads)
+        else:
+            maps = [np.empty(picture.shape + depth, np.float32) for depth in ((), (2,), (2,), ())]
+            for rows, columns in itertools.product(*map(_spans, picture.shape)):
+                tile = self._maps(rgb[rows[0], columns[0]], threads)
+                for whole, part in zip(maps, tile, strict=True):
+                    whole[rows[1], columns[1]] = part[rows[2], columns[2]]
+        edges, normals, ownership, figure = maps
+        oriented = orient(edges, normals, threads)
+        return Cues(edges, ownership, oriented=oriented, figure=figure).masked(picture.mask)
+
+    def _maps(self, rgb: NDArray[np.uint8], threads: int) -> list[Floats]:
+        rows, columns = rgb.shape[:2]
+        edges, *halves = self.network.run(rgb, threads)
+        fields = [core.resample(half, rows, columns, 0.5, threads) for half in halves]
+        return [np.ascontiguousarray(edges[:rows, :columns]), *fields]
+
+    def to_arrays(self) -> Arrays:
+        return self.network.weights
+
+    @classmethod
+    def from_arrays(cls, arrays: Arrays, settings: Settings) -> Self:
+        weights = {
+            # Kernels, which are nearly all of the file, lose nothing that matters in half precision.
+            name: archive.take(arrays, name, np.float16 if len(shape) == 4 else np.float32, shape)
+            for name, shape in runtime.weight_shapes().items()
+        }
+        return cls(settings, runtime.Network(weights))

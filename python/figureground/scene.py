@@ -1,0 +1,96 @@
+"""The result of `segment`."""
+
+import io
+from dataclasses import asdict, dataclass, field
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from PIL import Image
+
+from figureground import archive, checks
+from figureground._native import core
+from figureground.cues import Cues, Floats
+from figureground.embedding import Embedding
+from figureground.files import PathLike
+from figureground.hierarchy import Hierarchy
+from figureground.regions import Regions
+from figureground.settings import Settings
+from figureground.threads import thread_count
+
+FORMAT = archive.Format("scene", version=1, max_bytes=32 * checks.MAX_PIXELS)
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Scene:
+    """A photo's hierarchy of regions and its figure/ground order."""
+
+    image: NDArray[np.uint8]  #: (H, W, 3)
+    hierarchy: Hierarchy
+    boundaries: Floats  #: (H, W) in 0..1: the UCM, as the BSDS benchmark reads it
+    order: Floats  #: (H, W), radians: larger is in front
+    settings: Settings
+    timings: dict[str, float] = field(default_factory=dict)  #: seconds per stage
+    cues: Cues | None = None  #: with `keep_stages=True`, at the resolution that was worked at
+    embedding: Embedding | None = None  #: likewise
+
+    def regions(self, *, threshold: float | None = None, n_regions: int | None = None) -> Regions:
+        """Cut the hierarchy as `Hierarchy.cut` does; by default at the model's fitted level."""
+        if threshold is None and n_regions is None:
+            threshold = self.settings.threshold
+        table = self.hierarchy.region_of_leaf(threshold=threshold, n_regions=n_regions)
+        return Regions.ranked(self.hierarchy, table, self.order, self.image)
+
+    def plot(self, regions: Regions | None = None) -> Image.Image:
+        """One picture of the photo, its boundaries, its regions and their order."""
+        from figureground import plots
+
+        return plots.overview(self, regions)
+
+    def _repr_png_(self) -> bytes:
+        file = io.BytesIO()
+        self.plot().save(file, "PNG")
+        return file.getvalue()
+
+    def __repr__(self) -> str:
+        rows, columns = self.hierarchy.shape
+        return f"<Scene of {rows} x {columns} pixels and {self.hierarchy.n_leaves} leaves>"
+
+    def save(self, path: PathLike) -> None:
+        """Write one file, which `fg.load` reads back."""
+        arrays: dict[str, NDArray[Any]] = {
+            "image": self.image,
+            "order": self.order,
+            **{name: getattr(self.hierarchy, name) for name in ("leaves", "merges", "levels")},
+        }
+        if self.cues is not None:
+            arrays |= {f"cues.{k}": v for k, v in vars(self.cues).items() if v is not None}
+        if self.embedding is not None:
+            arrays |= {f"embedding.{k}": v for k, v in vars(self.embedding).items()}
+        header = {"settings": asdict(self.settings), "timings": self.timings}
+        archive.write(path, FORMAT, header, arrays, deflate={"leaves"})
+
+
+def _group(arrays: dict[str, NDArray[Any]], prefix: str) -> dict[str, NDArray[Any]]:
+    return {k.removeprefix(prefix): v for k, v in arrays.items() if k.startswith(prefix)}
+
+
+def load(path: PathLike) -> Scene:
+    """Read a scene that `Scene.save` wrote. A damaged or newer file is a ValueError."""
+    with archive.read(path, FORMAT) as (header, arrays):
+        hierarchy = Hierarchy(
+            archive.take(arrays, "leaves", np.int32, (-1, -1)),
+            archive.take(arrays, "merges", np.int32, (-1, 2)),
+            archive.take(arrays, "levels", np.float32, (-1,)),
+        )
+        cues, embedding = _group(arrays, "cues."), _group(arrays, "embedding.")
+        return Scene(
+            image=archive.take(arrays, "image", np.uint8, (*hierarchy.shape, 3)),
+            hierarchy=hierarchy,
+            boundaries=core.corner_levels(hierarchy.leaves, hierarchy.tree, thread_count(None)),
+            order=archive.take(arrays, "order", np.float32, hierarchy.shape),
+            settings=Settings(**header["settings"]),
+            timings={stage: float(seconds) for stage, seconds in dict(header["timings"]).items()},
+            cues=Cues(**cues) if cues else None,
+            embedding=Embedding(**embedding) if embedding else None,
+        )

@@ -1,0 +1,68 @@
+"""The constants of the pipeline."""
+
+import math
+from dataclasses import dataclass, fields
+
+from figureground import checks
+
+MAX_RADIUS = 32
+MAX_VECTORS = 256
+MAX_DISTANCES = 16
+
+_RANGES = {
+    "rho": (1e-3, 1e3),
+    "radius": (1, MAX_RADIUS),
+    "alpha": (0, 1e3),
+    "phi": (0, math.pi),
+    "tau": (0, 1),
+    "n_vectors": (1, MAX_VECTORS),
+    "tol": (1e-12, 1),
+    "spectral_share": (0, 1),
+    "spectral_half": (1e-6, 1e6),
+    "small_area": (0, 1e9),
+    "midpoint": (1e-6, 1 - 1e-6),
+    "steepness": (1e-2, 1e2),
+    "threshold": (0, 1),
+}
+
+
+@dataclass(frozen=True, kw_only=True)
+class Settings:
+    """Each model carries fitted values; these defaults serve your own cues.
+
+    To change one: `dataclasses.replace(fg.load_model("learned").settings, alpha=0)`.
+    """
+
+    rho: float = 0.1  #: ρ of eq. 1: the contour strength that divides an affinity by e
+    radius: int = 1  #: of the affinities, in pixels; 1 is the 8 neighbours
+    alpha: float = 0.05  #: α of eq. 14: ordering against affinity; 0 is Normalized Cuts
+    phi: float = math.pi / 8  #: φ of eq. 13: the step in order across a contour
+    tau: float = 0.3  #: τ: weaker contours give no ordering link
+    distances: tuple[float, ...] = (4.0,)  #: r: from a contour to each end of its links, in pixels
+    n_vectors: int = 17  #: eigenvectors, z₀ included
+    tol: float = 0.02  #: the estimated relative error of their eigenvalues
+    spectral_share: float = 0.2  #: of sPb in gPb
+    spectral_half: float = 0.5  #: the sPb that counts as half strength
+    small_area: float = 0.0  #: borders of regions up to about this many pixels are weakened
+    midpoint: float = 0.5  #: the mean strength that becomes level 0.5
+    steepness: float = 1.0  #: the level's log-odds per unit of the mean strength's log-odds
+    threshold: float = 0.25  #: the level of the default cut
+
+    def __post_init__(self) -> None:
+        for field in fields(self):
+            if field.name in _RANGES:
+                check = checks.integer if field.type is int else checks.number
+                value = check(field.name, getattr(self, field.name), *_RANGES[field.name])  # type: ignore[arg-type]
+                object.__setattr__(self, field.name, value)
+        if not isinstance(self.distances, tuple | list) or len(self.distances) > MAX_DISTANCES:
+            raise TypeError(
+                f"distances is {self.distances!r}, expected a tuple of up to {MAX_DISTANCES} numbers"
+            )
+        distances = tuple(checks.number("distances", r, 1, 1e4) for r in self.distances)
+        object.__setattr__(self, "distances", distances)
+
+
+def checked(settings: object) -> Settings:
+    if not isinstance(settings, Settings):
+        raise TypeError(f"settings is {settings!r}, expected an fg.Settings")
+    return settings

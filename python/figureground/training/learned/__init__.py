@@ -1,0 +1,1 @@
+"""Fits the cue network. Needs the `train` extra."""

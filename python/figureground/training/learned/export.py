@@ -1,0 +1,84 @@
+"""Between PyTorch's network and the package's model.
+
+Run this module after changing the network, to write the package's graph again.
+"""
+
+import json
+
+import numpy as np
+import onnx
+import torch
+from torch import Tensor, nn
+
+from figureground.models import LearnedModel, runtime
+from figureground.settings import Settings
+from figureground.training.learned.network import CueNetwork, double
+
+# The network is never quite sure that there is no contour; below this, there is none.
+_FLOOR = 0.01
+
+
+class Deployed(nn.Module):
+    """From (H, W, 3) bytes to what `runtime.Network.run` returns."""
+
+    def __init__(self, network: CueNetwork) -> None:
+        super().__init__()
+        self.network = network
+
+    def forward(self, image: Tensor) -> tuple[Tensor, ...]:
+        outputs = self.network(image.permute(2, 0, 1)[None].float() / 255)
+        edges = (outputs.contour[0, 0].sigmoid() - _FLOOR).relu() / (1 - _FLOOR)
+        logits = outputs.ownership[0]
+        length = (logits[0] * logits[0] + logits[1] * logits[1] + 1e-12).sqrt()
+        ownership = logits * ((length / 2).tanh() / length)  # P(this side) − P(the other)
+        figure = double(outputs.figure.sigmoid())[0, 0]
+        return edges, outputs.orientation[0].permute(1, 2, 0), ownership.permute(1, 2, 0), figure
+
+
+def to_model(network: CueNetwork, settings: Settings) -> LearnedModel:
+    state = Deployed(network).state_dict()
+    arrays = {
+        name: state[name].numpy().astype(np.float16 if len(shape) == 4 else np.float32)
+        for name, shape in runtime.weight_shapes().items()
+    }
+    return LearnedModel.from_arrays(arrays, settings)
+
+
+def to_network(model: LearnedModel) -> CueNetwork:
+    network = CueNetwork(pretrained=False)
+    weights = {name: torch.tensor(array) for name, array in model.to_arrays().items()}
+    Deployed(network).load_state_dict(weights, strict=False)  # the norms' counters are not kept
+    return network
+
+
+def write_graph() -> None:
+    deployed = Deployed(CueNetwork(pretrained=False)).eval()
+    sides = {axis: runtime.STRIDE * torch.export.Dim(name) for axis, name in enumerate("hw")}
+    program = torch.onnx.export(
+        deployed,
+        (torch.zeros(96, 128, 3, dtype=torch.uint8),),
+        input_names=["image"],
+        output_names=["edges", "normals", "ownership", "figure"],
+        dynamic_shapes=(sides,),
+        opset_version=18,
+        optimize=False,  # which would fold the weights together and lose their names
+    )
+    assert program is not None
+    model = program.model_proto
+    graph = model.graph
+    shapes = {}
+    for tensor in graph.initializer:
+        if tensor.name in deployed.state_dict():
+            shapes[tensor.name] = list(tensor.dims)
+            onnx.external_data_helper.set_external_data(tensor, location="weights")
+            tensor.ClearField("raw_data")
+    for item in (model, graph, *graph.node, *graph.input, *graph.output, *graph.initializer):
+        item.ClearField("metadata_props")  # stack traces of the export
+    graph.ClearField("value_info")
+    runtime.GRAPH.write_bytes(model.SerializeToString())
+    lines = [f"{json.dumps(name)}: {shape}" for name, shape in shapes.items()]
+    runtime.WEIGHT_SHAPES.write_text("{\n" + ",\n".join(lines) + "\n}\n")
+
+
+if __name__ == "__main__":
+    write_graph()
