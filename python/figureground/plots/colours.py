@@ -1,0 +1,28 @@
+"""The colours of the order: blue behind, red in front."""
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+#: Evenly spaced from back to front. The blue and the red differ for the colour-blind too.
+ORDER_COLOURS = (
+    (33, 56, 140),
+    (58, 125, 200),
+    (150, 205, 228),
+    (246, 240, 200),
+    (250, 180, 100),
+    (230, 90, 55),
+    (165, 15, 40),
+)
+
+
+def ramp(nearness: ArrayLike) -> NDArray[np.uint8]:
+    """(..., 3) colours for values from 0, at the back, to 1."""
+    stops = np.linspace(0, 1, len(ORDER_COLOURS))
+    channels = [np.interp(np.asarray(nearness), stops, c) for c in np.transpose(ORDER_COLOURS)]
+    return np.stack(channels, axis=-1).round().astype(np.uint8)
+
+
+def order_colours(order: NDArray[np.floating]) -> NDArray[np.uint8]:
+    """The ramp stretched over the range of `order`; its middle if that is flat."""
+    span = np.ptp(order)
+    return ramp((order - order.min()) / span if span > 0 else np.full(order.shape, 0.5))
