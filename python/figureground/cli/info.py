@@ -1,0 +1,57 @@
+"""`figureground info`."""
+
+import importlib.util
+import json
+import platform
+from pathlib import Path
+
+import click
+
+import figureground as fg
+from figureground import _native, models, threads
+from figureground.cli.options import json_option
+
+_EXTRAS = {  # the modules that each one installs
+    "dask": ("distributed",),
+    "demo": ("skimage",),
+    "heic": ("pillow_heif",),
+    "plot": ("matplotlib",),
+    "train": ("onnx", "onnxscript", "sklearn", "timm", "torch"),
+}
+
+
+@click.command("info", short_help="Show the version and what this installation can do.")
+@json_option
+def command(as_json: bool) -> None:
+    """Show the version, the instruction set and threads in use, and what is installed."""
+    folder = Path(models.__file__).parent
+    shipped = {kind: str(p) for kind in models.KINDS if (p := folder / f"{kind}.npz").is_file()}
+    extras = {name: all(map(importlib.util.find_spec, needs)) for name, needs in _EXTRAS.items()}
+    facts = {
+        "version": fg.__version__,
+        "python": platform.python_version(),
+        "platform": platform.platform(),
+        "instruction_set": _native.LEVEL,
+        "instruction_sets": _native.LEVELS,
+        "threads": threads.thread_count(None),
+        "cores": threads.available_cores(),
+        "spectra": _native.core.has_spectra,
+        "models": shipped,
+        "extras": extras,
+    }
+    if as_json:
+        click.echo(json.dumps(facts))
+        return
+
+    lines = {
+        "figureground": facts["version"],
+        "Python": f"{facts['python']} on {facts['platform']}",
+        "Instruction set": f"{_native.LEVEL} (available: {', '.join(_native.LEVELS)})",
+        "Threads": f"{facts['threads']} (cores: {facts['cores']})",
+        "Spectra solver": "yes" if facts["spectra"] else "no; install libspectra-dev and rebuild",
+        "Models": ", ".join(shipped) or "none",
+    }
+    for name, installed in extras.items():
+        lines[f"Extra {name}"] = "yes" if installed else f"no; pip install 'figureground[{name}]'"
+    for label, text in lines.items():
+        click.echo(f"{label:<17}{text}")

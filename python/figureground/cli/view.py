@@ -1,0 +1,47 @@
+"""`figureground view`."""
+
+import json
+from pathlib import Path
+from typing import Any
+
+import click
+from click.core import ParameterSource
+
+import figureground as fg
+from figureground import files, viewer
+from figureground.batch import outputs
+from figureground.cli.options import json_option, recipe_from, recipe_options
+
+_SCENE_SIGNATURE = b"PK"  # a scene is a zip archive, whatever its name
+
+
+@click.command("view", short_help="Write a page for exploring a photo's regions.")
+@click.argument("source", metavar="INPUT")
+@click.option("-o", "--output", required=True, metavar="PAGE.html", help="The page to write.")
+@recipe_options
+@json_option
+@click.pass_context
+def command(
+    context: click.Context, /, source: str, output: str, as_json: bool, **options: Any
+) -> None:
+    """Write one self-contained web page on which to explore regions and their order.
+
+    INPUT is a photo or a saved scene. The page needs no network. It opens at the cut that
+    --regions or --threshold chooses, and has a slider over the whole hierarchy.
+    """
+    files.refuse_to_overwrite(output, source, options["cues"])
+    recipe = recipe_from(options)
+    with Path(source).open("rb") as file:
+        is_scene = file.read(len(_SCENE_SIGNATURE)) == _SCENE_SIGNATURE
+    for name in ("cues", "solver", "native") if is_scene else ():
+        if context.get_parameter_source(name) is not ParameterSource.DEFAULT:
+            raise click.UsageError(f"--{name} is for photos, and {source} is a saved scene")
+
+    scene = fg.load(source) if is_scene else recipe.segment(source, threads=None)
+    regions = recipe.cut(scene)
+    title = click.format_filename(source, shorten=True).removesuffix(outputs.SUFFIXES["scene"])
+    Path(output).parent.mkdir(parents=True, exist_ok=True)
+    viewer.write_page(scene, output, regions=regions, title=title)
+
+    result = {"input": source, "page": output, "regions": len(regions)}
+    click.echo(json.dumps(result) if as_json else click.format_filename(output))

@@ -1,0 +1,399 @@
+import errno
+import json
+import os
+import shutil
+import signal
+import subprocess
+import sys
+import threading
+import time
+import zipfile
+from pathlib import Path
+from types import SimpleNamespace
+
+import numpy as np
+import pytest
+from click.testing import CliRunner
+from formats import shapes
+from PIL import Image
+
+import figureground as fg
+from figureground.batch import outputs, pools
+from figureground.batch.inputs import Inputs
+from figureground.batch.recipe import Recipe
+from figureground.batch.run import run
+from figureground.cli import main
+
+COMMAND = [sys.executable, "-m", "figureground", "segment", "--cues=classic", "-o", "out"]
+SUFFIXES = [".labels.png", ".overview.jpg", ".record.json", ".scene.npz", ".ucm.png"]
+posix = pytest.mark.skipif(os.name != "posix", reason="needs signals, links and resource limits")
+
+
+@pytest.fixture(autouse=True)
+def in_a_folder_of_its_own(tmp_path, monkeypatch):
+    paths = [str(Path(path).absolute()) for path in sys.path]
+    monkeypatch.setenv("PYTHONPATH", os.pathsep.join(paths))
+    monkeypatch.chdir(tmp_path)
+
+
+def photo(name, width=40, height=30):
+    Path(name).parent.mkdir(parents=True, exist_ok=True)
+    Image.fromarray(shapes(height, width)).save(name)
+    return name
+
+
+def invoke(*arguments):
+    return CliRunner().invoke(main, [*COMMAND[3:], *arguments], catch_exceptions=False)
+
+
+def statuses(*arguments):
+    report = json.loads(invoke("--json", *arguments).stdout)
+    return {os.path.relpath(entry["input"]): entry["status"] for entry in report["photos"]}
+
+
+def files_in(folder):
+    return sorted(p.relative_to(folder).as_posix() for p in Path(folder).rglob("*") if p.is_file())
+
+
+def read(path):
+    with Image.open(path) as image:
+        return np.asarray(image)
+
+
+def wait_for(condition):
+    deadline = time.monotonic() + 120
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.01)
+
+
+def test_the_files_hold_what_the_library_returns():
+    result = invoke(photo("a/1.jpg"), "--regions", "3")
+    assert (result.exit_code, result.stderr) == (0, "")
+    assert "1.jpg.overview.jpg" in result.stdout
+    assert files_in("out") == [f"a/1.jpg{suffix}" for suffix in SUFFIXES]
+
+    scene = fg.segment("a/1.jpg", cues="classic")
+    labels = read("out/a/1.jpg.labels.png")
+    assert labels.dtype == np.uint16
+    np.testing.assert_array_equal(labels, scene.regions(n_regions=3).labels)
+    np.testing.assert_allclose(read("out/a/1.jpg.ucm.png") / 65535, scene.boundaries, atol=1e-5)
+    np.testing.assert_array_equal(fg.load("out/a/1.jpg.scene.npz").order, scene.order)
+
+
+def test_options_reach_the_library(monkeypatch):
+    calls, segment = [], fg.segment
+    monkeypatch.setattr(
+        fg, "segment", lambda path, **o: calls.append(o) or segment(path, cues="classic")
+    )
+    invoke(photo("1.png"), "--native", "--solver=spectra", "--threshold=1", "--write=labels")
+    assert calls[0].items() >= {"resolution": "native", "solver": "spectra"}.items()
+    assert files_in("out") == ["1.png.labels.png", "1.png.record.json"]
+    assert read("out/1.png.labels.png").max() == 1
+
+
+def test_a_model_file_is_used_and_watched():
+    shutil.copy(Path(fg.__file__).parent / "models/classic.npz", "mine.npz")
+    assert statuses(photo("1.png"), "--cues=mine.npz") == {"1.png": "done"}
+    assert statuses("1.png", "--cues=mine.npz") == {"1.png": "skipped"}
+    with zipfile.ZipFile("mine.npz", "a") as model:
+        model.comment = b"another file"
+    assert statuses("1.png", "--cues=mine.npz") == {"1.png": "done"}
+
+
+def test_like_names_stay_apart():
+    widths = {"a/1.jpg": 40, "b/1.jpg": 41, "a/1.png": 42, "a/deep/фото 1.PNG": 43}
+    for name, width in widths.items():
+        photo(name, width)
+    Path("a/notes.txt").write_text("not a photo")
+    Path("a/._1.jpg").write_text("a Mac's hidden file")
+    assert len(json.loads(invoke("a", "b", "./a/1.jpg", "--json").stdout)["photos"]) == 4
+    for name, width in widths.items():
+        assert read(f"out/{name}.labels.png").shape == (30, width)
+
+
+def test_names_from_elsewhere_start_at_the_shared_folder_and_never_collide(monkeypatch):
+    first, second = (
+        str(Path(photo(n, w)).absolute()) for n, w in [("a/1.png", 40), ("b/1.png", 41)]
+    )
+    Path("here").mkdir()
+    monkeypatch.chdir("here")
+    assert invoke(first).exit_code == 0
+    refused = invoke(second)
+    assert refused.exit_code == 1
+    assert f"would replace those of {first}" in refused.stderr
+    assert read("out/1.png.labels.png").shape[1] == 40
+    assert invoke(second, "--force").exit_code == 0
+    assert read("out/1.png.labels.png").shape[1] == 41
+    assert invoke("../a", second).exit_code == 0
+    assert {"a/1.png.labels.png", "b/1.png.labels.png"} < set(files_in("out"))
+
+
+def test_a_rerun_skips_exactly_what_is_up_to_date():
+    name = photo("1.bmp")
+
+    def status(*options):
+        return statuses(name, *options)[name]
+
+    assert [status("--write=labels"), status("--write=ucm"), status("--write=ucm,labels")] == [
+        "done",
+        "done",
+        "skipped",
+    ]
+    assert [status(), status(), status("--jobs=1"), status("--force")] == [
+        "done",
+        "skipped",
+        "skipped",
+        "done",
+    ]
+    Path(name).touch()
+    assert status() == "skipped"
+
+    before = Path(name).stat()
+    Image.fromarray(shapes(30, 40)[::-1]).save(name)
+    os.utime(name, ns=(before.st_atime_ns, before.st_mtime_ns))
+    assert Path(name).stat().st_size == before.st_size
+    assert [status(), status()] == ["done", "skipped"]
+
+    assert [status("--regions=2", "--write=ucm"), status("--regions=2")] == ["done", "done"]
+    Path("out/1.bmp.ucm.png").unlink()
+    assert status("--regions=2") == "done"
+    for damage in ("", "[]", '{"source": 1}'):
+        Path("out/1.bmp.record.json").write_text(damage)
+        assert status("--regions=2") == "done"
+
+
+@pytest.mark.parametrize("output", [".", "out"])
+def test_results_are_not_taken_for_photos(output):
+    photo("a/1.png")
+    assert statuses(".", "-o", output) == {"a/1.png": "done"}
+    assert statuses(".", "-o", output) == {"a/1.png": "skipped"}
+
+
+@posix
+def test_no_input_is_overwritten():
+    photo("1.png"), photo("1.png.labels.png", 41), photo("2.png"), photo("3.png", 42)
+    Path("2.png.ucm.png").symlink_to("3.png")
+    before = {name: Path(name).read_bytes() for name in files_in(".")}
+    result = statuses("1.png", "1.png.labels.png", "2.png", "3.png", "-o", ".", "--force")
+    assert [name for name in sorted(result) if result[name] == "failed"] == ["1.png", "2.png"]
+    assert all(Path(name).read_bytes() == content for name, content in before.items())
+
+
+@posix
+def test_linked_folders_are_followed_but_not_in_circles():
+    photo("store/1.png")
+    Path("photos").mkdir()
+    Path("photos/linked").symlink_to("../store")
+    Path("store/circle").symlink_to("../photos")
+    assert statuses("photos") == {"photos/linked/1.png": "done"}
+
+
+@posix
+def test_bad_files_are_reported_and_the_rest_go_on():
+    photo("in/a.png"), photo("in/z.png")
+    Path("in/cut.png").write_bytes(Path("in/a.png").read_bytes()[:90])
+    Path("in/text\x1b[2J.jpg").write_text("hello")
+    os.mkfifo("in/pipe.jpg")
+    result = invoke("in", "absent.jpg", "--json")
+    report = json.loads(result.stdout)
+    assert (result.exit_code, report["done"], report["failed"]) == (1, 2, 4)
+    assert all(entry["error"] for entry in report["photos"] if entry["status"] == "failed")
+    lines = result.stderr.splitlines()
+    assert len(lines) == 4
+    for name in ("cut.png", r"text\x1b[2J.jpg", "pipe.jpg", "absent.jpg"):
+        assert sum(line.startswith("Error: ") and name in line for line in lines) == 1
+    assert len(files_in("out")) == 2 * len(SUFFIXES)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["1.png", "--regions=2", "--threshold=0.5"], "not both"),
+        (["1.png", "--regions=0"], "--regions"),
+        (["1.png", "--threshold=nan"], "--threshold"),
+        (["1.png", "--write=labels,movie"], "expected some of"),
+        (["1.png", "--cues=clasic"], "learned, classic or a model file"),
+        (["1.png", "--cues=1.png"], "1.png"),
+        (["1.png", "-o", "1.png"], "is a file"),
+        (["empty"], "no photos in"),
+    ],
+)
+def test_mistakes_are_refused_before_any_work(arguments, message):
+    photo("1.png")
+    Path("empty").mkdir()
+    result = invoke(*arguments)
+    assert result.exit_code != 0
+    assert message in result.stderr.splitlines()[-1]
+    assert not Path("out").exists()
+
+
+def test_labels_past_sixteen_bits_do_not_wrap():
+    for count, suffix in [(65535, ".labels.png"), (65536, ".labels.tif"), (9, ".labels.png")]:
+        labels = np.arange(1, count + 1, dtype=np.int32)[None]
+        assert outputs.write("labels", "a", None, SimpleNamespace(labels=labels)) == suffix
+        assert files_in(".") == ["a" + suffix]
+        np.testing.assert_array_equal(read("a" + suffix), labels)
+
+
+@pytest.mark.parametrize(
+    ("photos", "jobs", "expected"),
+    [(1, None, (1, 8)), (3, None, (3, 2)), (99, 4, (4, 2)), (99, 50, (8, 1))],
+)
+def test_photos_share_the_cores_without_oversubscribing(monkeypatch, photos, jobs, expected):
+    monkeypatch.setattr(pools, "available_cores", lambda: 8)
+    monkeypatch.setattr("figureground.threads.available_cores", lambda: 8)
+    at_once, threads = expected
+    all_started, workers = threading.Barrier(at_once, timeout=60), set()
+
+    def work(_):
+        workers.add(threading.get_ident())
+        all_started.wait()
+
+    with pools.local(photos, jobs) as pool:
+        list(pool.executor.map(work, range(3 * at_once)))
+    assert (len(workers), pool.threads) == (at_once, threads)
+
+
+def test_only_a_few_jobs_are_handed_over_at_a_time():
+    inputs, outcomes, in_flight = Inputs([f"{i}.jpg" for i in range(300)], "out"), [], []
+    with pools.local(300, 1) as pool:
+        submit = pool.executor.submit
+
+        def counting(*arguments):
+            in_flight.append(len(in_flight) + 1 - len(outcomes))
+            return submit(*arguments)
+
+        pool.executor.submit = counting
+        run(inputs, Recipe(), pool, outcomes.append, kinds=("labels",), force=False)
+    assert len(outcomes) == 300
+    assert max(in_flight) <= 2
+
+
+def test_a_full_disk_stops_the_batch_with_one_line(monkeypatch):
+    def full(*_):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    monkeypatch.setattr(outputs, "write", full)
+    result = invoke(*(photo(f"{i}.png") for i in range(6)), "--jobs=1")
+    assert (result.exit_code, result.stderr) == (1, "Error: [Errno 28] No space left on device\n")
+
+
+@posix
+@pytest.mark.parametrize("on_overflow", ["SIG_IGN", "SIG_DFL"], ids=["no room", "killed"])
+def test_a_write_that_ends_midway_leaves_whole_files_and_is_redone(on_overflow):
+    invoke(photo("1.png"), "--regions=2")
+    overview = Path("out/1.png.overview.jpg").read_bytes()
+    script = f"""if True:
+        import resource, signal
+        from figureground.cli import main
+        signal.signal(signal.SIGXFSZ, signal.{on_overflow})
+        resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+        resource.setrlimit(resource.RLIMIT_FSIZE, (5000, 5000))
+        main()
+    """
+    arguments = [sys.executable, "-B", "-c", script, *COMMAND[3:], "1.png", "--regions=3"]
+    status = subprocess.run(arguments, capture_output=True).returncode
+    assert status == (1 if on_overflow == "SIG_IGN" else -signal.SIGXFSZ)
+    assert read("out/1.png.labels.png").max() == 3
+    assert Path("out/1.png.overview.jpg").read_bytes() == overview
+
+    assert statuses("1.png", "--regions=2") == {"1.png": "done"}
+    assert read("out/1.png.labels.png").max() == 2
+    assert files_in("out") == [f"1.png{suffix}" for suffix in SUFFIXES]
+
+
+@posix
+def test_ctrl_c_does_not_wait_for_busy_threads():
+    names = [photo("1.png"), photo("2.png")]
+    script = """if True:
+        import hashlib, pathlib, signal
+        import figureground as fg
+        from figureground import cli, files
+
+        def save_for_ever(scene, path):
+            with files.atomic_write(path):
+                pathlib.Path("busy").touch()
+                hashlib.pbkdf2_hmac("sha512", b"", b"", 2**31 - 1)  # native, without the GIL
+
+        signal.signal(signal.SIGINT, signal.default_int_handler)
+        fg.Scene.save = save_for_ever
+        cli.main()
+    """
+    arguments = [sys.executable, "-c", script, *COMMAND[3:], *names, "--json", "--jobs=1"]
+    process = subprocess.Popen(arguments, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True)
+    try:
+        wait_for(Path("busy").exists)
+        process.send_signal(signal.SIGINT)
+        stdout, stderr = process.communicate(timeout=20)
+    finally:
+        process.kill()
+    assert (process.returncode, stderr) == (130, "Interrupted; run the command again to go on.\n")
+    assert json.loads(stdout)["done"] == 0
+    assert not list(Path("out").glob(".*"))
+    assert set(statuses(*names).values()) == {"done"}
+
+
+def test_a_cluster_without_the_extra_names_it(monkeypatch):
+    monkeypatch.setitem(sys.modules, "distributed", None)
+    assert "figureground[dask]" in invoke(photo("1.png"), "--scheduler=unused").stderr
+
+
+@pytest.fixture
+def cluster():
+    """A scheduler and two worker processes, all on loopback."""
+    from distributed import Client
+
+    processes = []
+
+    def start(role, *arguments):
+        command = [sys.executable, "-m", "dask", role, "--host=127.0.0.1", "--no-dashboard"]
+        command += ["--dashboard-address=127.0.0.1:0", "--scheduler-file=scheduler.json"]
+        processes.append(subprocess.Popen([*command, *arguments], stderr=subprocess.DEVNULL))
+
+    try:
+        start("scheduler", "--port=0")
+        for name in ("first", "second"):
+            start("worker", "--no-nanny", "--nthreads=1", f"--name={name}", "--local-directory=.")
+        with Client(scheduler_file="scheduler.json", timeout=120, set_as_default=False) as client:
+            client.wait_for_workers(2, timeout=120)
+            yield SimpleNamespace(client=client, scheduler=processes[0], workers=processes[1:])
+    finally:
+        for process in processes:
+            process.kill()
+            process.wait()
+
+
+@posix
+def test_a_cluster_loses_nothing_when_a_worker_is_stopped_midway(cluster):
+    names = [photo(f"in/{i}.png", 40 + i) for i in range(12)]
+    Path("in/bad.png").write_text("hello")
+    command = [*COMMAND, "in", "--json", "--scheduler", cluster.client.scheduler.address]
+
+    cluster.workers[0].send_signal(signal.SIGSTOP)  # so that it surely dies with jobs in hand
+    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:
+        wait_for(lambda: any(Path("out/in").glob("*.scene.npz")))
+        assert cluster.client.processing(workers=["first"]).popitem()[1]
+        assert process.poll() is None
+        cluster.workers[0].kill()
+        report = json.loads(process.communicate(timeout=120)[0])
+    assert (process.returncode, report["failed"], report["total"]) == (1, 1, 13)
+    assert report["done"] + report["skipped"] == 12
+    assert len(cluster.client.nthreads()) == 1
+
+    assert invoke(*names, "-o", "local").exit_code == 0
+    assert files_in("out") == files_in("local")
+    for name in names:
+        labels = f"{name}.labels.png"
+        np.testing.assert_array_equal(read(f"out/{labels}"), read(f"local/{labels}"))
+
+    # Losing the scheduler ends the command, rather than leaving it to wait.
+    cluster.workers[1].send_signal(signal.SIGSTOP)
+    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:
+        wait_for(lambda: any(cluster.client.processing().values()))
+        cluster.client.close()
+        cluster.scheduler.kill()
+        errors = process.communicate(timeout=120)[1].decode()
+    assert process.returncode == 1
+    assert errors.startswith("Error: lost the scheduler"), errors
+    assert errors.count("\n") == 1, errors
