@@ -13,6 +13,7 @@ from figureground.metrics.ownership import (
     order_accuracy,
 )
 from figureground.metrics.pixels import boundary_map, match_pixels
+from figureground.metrics.plots import plot_precision_recall
 from figureground.metrics.region import RegionMeasure, RegionScores, regions
 
 __all__ = [
@@ -29,5 +30,6 @@ __all__ = [
     "masks",
     "match_pixels",
     "order_accuracy",
+    "plot_precision_recall",
     "regions",
 ]

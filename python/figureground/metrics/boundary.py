@@ -78,31 +78,36 @@ def boundaries(
     >>> boundaries([0.5 * line], [[line]]).ods
     1.0
     """
-    levels, threads = inputs.threshold_values(thresholds), thread_count(threads)
-    steps = None
+    threads = thread_count(threads)
+    steps, waiting = None, 0
     tables: list[NDArray[np.int64]] = []
     jobs: list[_Job] = []
     for name, result, truth_name, truth in inputs.paired("maps", maps, truths):
         drawn = [inputs.binary(*named).view(np.uint8) for named in inputs.planes(truth_name, truth)]
         shape = drawn[0].shape
-        reach = inputs.reach(tolerance, shape)
-        if inputs.is_stack(result):
-            cuts = inputs.label_maps(name, result, shape)
-            steps = inputs.same_steps(name, np.arange(1.0, len(cuts) + 1), steps)
-            jobs += [(boundary_map(cut), drawn, np.ones(1), reach) for cut in cuts]
-        else:
-            steps = inputs.same_steps(name, levels, steps)
-            pixels = _pixel_map(name, result, shape)
-            if np.ndim(thresholds) == 0 and (white := inputs.white(pixels)) > 1:
-                jobs.append((pixels.astype(np.float32), drawn, _greys(len(levels), white), reach))
-            else:
-                jobs.append((inputs.strengths(name, pixels, thresholds), drawn, levels, reach))
-        if sum(job[0].size for job in jobs) >= threads * _BATCH_PIXELS:
+        own_steps, sweeps = _sweeps(name, result, shape, thresholds)
+        steps = inputs.same_steps(name, own_steps, steps)
+        jobs += [(pixels, drawn, cuts, inputs.reach(tolerance, shape)) for pixels, cuts in sweeps]
+        waiting += len(sweeps) * drawn[0].size
+        if waiting >= threads * _BATCH_PIXELS:
             tables += core.count_boundary_matches(jobs, threads)
-            jobs = []
+            jobs, waiting = [], 0
     tables += core.count_boundary_matches(jobs, threads)
     assert steps is not None
     return _summarise(steps, np.concatenate(tables).reshape(-1, len(steps), 4))
+
+
+def _sweeps(
+    name: str, result: Any, shape: inputs.Shape, thresholds: int | ArrayLike
+) -> tuple[NDArray[np.float64], list[tuple[NDArray[Any], NDArray[np.float64]]]]:
+    """The thresholds to report for one image, and the maps to cut with the values to cut at."""
+    if inputs.is_stack(result):
+        outlines = [boundary_map(labels) for labels in inputs.label_maps(name, result, shape)]
+        return np.arange(1.0, len(outlines) + 1), [(lines, np.ones(1)) for lines in outlines]
+    levels, pixels = inputs.threshold_values(thresholds), _pixel_map(name, result, shape)
+    if np.ndim(thresholds) == 0 and (white := inputs.white(pixels)) > 1:
+        return levels, [(pixels.astype(np.float32), _greys(len(levels), white))]
+    return levels, [(inputs.strengths(name, pixels, thresholds), levels)]
 
 
 def _pixel_map(name: str, result: Any, shape: inputs.Shape) -> NDArray[Any]:

@@ -45,7 +45,7 @@ def masks(results: Iterable[Any], truths: Iterable[Any], *, ignore: int | None =
             raise ValueError(f"{truth_name} is {ignore} everywhere, expected some pixels to score")
         found = inputs.unit_range(name, result)[scored] > 0.5
         wanted = inputs.unit_range(truth_name, truth[scored]) > 0.5
-        either, wrong = np.count_nonzero(found | wanted), np.count_nonzero(found != wanted)
+        either, wrong = int((found | wanted).sum()), int((found != wanted).sum())
         ious.append(1 - wrong / max(either, 1))
         errors.append(wrong / found.size)
     return MaskScores(

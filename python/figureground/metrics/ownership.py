@@ -49,13 +49,14 @@ def local_ownership(cues: Iterable[Any], truths: _Truths) -> float:
     """The share of marked pixels at which a cue points to the figure's side.
 
     Args:
-        cues: For each image, `Cues` or an (H, W, 2) array of (row, column) vectors. A zero vector
-            is a tie.
+        cues: For each image, `Cues`, a `Scene` that kept them, or an (H, W, 2) array of (row,
+            column) vectors. A zero vector is a tie.
         truths: For each image, the people's `OwnershipLabels`.
     """
     votes = np.zeros(3, np.int64)
     for name, result, people in _labelled("cues", cues, truths):
-        ownership = getattr(result, "ownership", result)
+        source = getattr(result, "cues", result)
+        ownership = getattr(source, "ownership", source)
         if ownership is None:
             raise ValueError(f"{name} has no ownership, expected vectors that point at the figure")
         vectors, shape = checks.real_array(name, ownership), people[0].towards_figure.shape
@@ -124,7 +125,9 @@ def _labels_and_order(
     if hasattr(result, "regions"):
         result = result.regions(threshold=threshold).labels, result.order
     elif not (inputs.is_stack(result) and len(result) == 2):
-        raise TypeError(f"{name} is a {type(result).__name__}, expected a Scene or (labels, order)")
+        raise TypeError(
+            f"{name} is of type {type(result).__name__}, expected a Scene or (labels, order)"
+        )
     elif threshold is not None:
         raise ValueError(f"threshold is {threshold}, expected None: {name} is already cut")
     labels, order = (inputs.plane(name, array, shape) for array in result)

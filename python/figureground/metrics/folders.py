@@ -1,0 +1,129 @@
+"""Pairs the files of a folder of results with those of a folder of truths, and reads results."""
+
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path, PurePath
+from tokenize import TokenError
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from figureground import annotations, decoding, matlab, scene
+
+# What `figureground segment` appends to a photo's name.
+SCENE, UCM, LABELS, _OVERVIEW = ".scene.npz", ".ucm.png", ".labels.png", ".overview.jpg"
+
+_SUFFIXES = decoding.SUFFIXES | {".mat", ".npy", ".npz"}
+
+
+@dataclass(frozen=True)
+class Pair:
+    name: str
+    result: Path
+    truths: tuple[Path, ...]  # one file, or one for each person
+
+
+def pairs(results: Path, truths: Path, own_endings: Sequence[str]) -> list[Pair]:
+    """Every result with its truth, in order of name. One without the other is an error.
+
+    Of the files that `figureground segment` writes for a photo, the first of `own_endings` counts.
+    """
+    chosen = {}
+    for name, paths in _by_name(results).items():
+        own = [path for ending in own_endings for path in paths if _ending(path) == ending]
+        others = [path for path in paths if not _ending(path)]
+        if not own and not others:
+            wanted = " or ".join(own_endings) or "a mask"
+            raise ValueError(f"{paths[0]} cannot be scored this way, expected {wanted} beside it")
+        chosen[name] = _only(others + [path for path in own if _ending(path) == _ending(own[0])])
+
+    found = truth_files(truths, chosen)
+    for name, files in found.items():
+        if name not in chosen:
+            raise ValueError(f"{files[0]} has no result in {results}")
+    return [Pair(name, chosen[name], found[name]) for name in sorted(chosen)]
+
+
+def truth_files(root: Path, needed_by: Mapping[str, Path]) -> dict[str, tuple[Path, ...]]:
+    """The truths under `root` by name. A folder with a needed name holds a file for each person."""
+    if root.is_file() and len(needed_by) == 1:
+        return dict.fromkeys(needed_by, (root,))
+    found: dict[str, tuple[Path, ...]] = defaultdict(tuple)
+    for name, paths in _by_name(root).items():
+        folder = PurePath(name).parent.as_posix()
+        found[folder if name not in needed_by and folder in needed_by else name] += (_only(paths),)
+    for name, path in needed_by.items():
+        if name not in found:
+            raise ValueError(f"{path} has no truth in {root}")
+    return found
+
+
+def read_result(path: Path, variables: Sequence[str], *, as_labels: bool = False) -> Any:
+    """A Scene, an array or a list of label maps. `variables` are those to look for in a .mat."""
+    suffix = path.suffix.lower()
+    if suffix == ".npz":
+        return scene.load(path)
+    if suffix == ".npy":
+        array = _read_array(path)
+    elif annotations.is_matlab(path):
+        array = _read_variable(path, variables)
+    elif _ending(path) == LABELS:
+        return [annotations.read_labels(path)]
+    elif as_labels:
+        return annotations.read_segmentations(path)  # which refuses a map of boundaries
+    else:
+        return annotations.read_grey(path)
+    if array.dtype == object:  # a cell array
+        return list(array.ravel())
+    return [array] if as_labels and array.ndim == 2 and array.dtype.kind in "biu" else array
+
+
+def _read_array(path: Path) -> NDArray[Any]:
+    try:
+        # Mapped, so that a damaged header cannot ask for more memory than the file has bytes.
+        return np.array(np.lib.format.open_memmap(path, mode="r"))
+    except (ValueError, EOFError, SyntaxError, TokenError) as error:
+        raise ValueError(f"{path} is damaged, or is not a .npy file of numbers: {error}") from error
+
+
+def _read_variable(path: Path, variables: Sequence[str]) -> NDArray[Any]:
+    for variable in variables[:-1]:
+        with suppress(ValueError):  # if the file is at fault, the last attempt says so
+            return matlab.read(path, variable)
+    try:
+        return matlab.read(path, variables[-1])
+    except ValueError as error:
+        raise ValueError(f"{error} (looked for {' or '.join(variables)})") from error
+
+
+def _by_name(root: Path) -> dict[str, list[Path]]:
+    if root.is_file():
+        return {_name(PurePath(root.name)): [root]}
+    named = defaultdict(list)
+    for path in sorted(root.rglob("*")):
+        relative = path.relative_to(root)
+        hidden = any(part.startswith(".") for part in relative.parts)
+        if not hidden and path.suffix.lower() in _SUFFIXES and not path.is_dir():
+            named[_name(relative)].append(path)
+    if not named:
+        raise ValueError(f"{root} holds no pictures, .mat, .npy or .npz files")
+    return named
+
+
+def _ending(path: PurePath) -> str:
+    return next((e for e in (SCENE, UCM, LABELS, _OVERVIEW) if path.name.endswith(e)), "")
+
+
+def _name(relative: PurePath) -> str:
+    """`a/1` for each of a/1.mat, a/1.png, a/1.jpg.png and a/1.jpg.scene.npz."""
+    stem = PurePath(relative.as_posix().removesuffix(_ending(relative) or relative.suffix))
+    return (stem.with_suffix("") if stem.suffix.lower() in decoding.SUFFIXES else stem).as_posix()
+
+
+def _only(paths: Sequence[Path]) -> Path:
+    if len(paths) > 1:
+        raise ValueError(f"{paths[0]} and {paths[1]} are for the same photo, expected one of them")
+    return paths[0]
