@@ -17,6 +17,7 @@ from hypothesis import strategies as st
 from PIL import ExifTags, Image, ImageOps
 
 from figureground import images
+from figureground._native import core
 
 RGB = shapes()
 NOISE = np.random.default_rng(0).integers(0, 256, (20, 30, 3), np.uint8)
@@ -370,6 +371,12 @@ def test_masked_pixels_copy_a_nearest_kept_one(height, width, density, seed):
     assert kept[sources[..., 0], sources[..., 1]].all()
     least = ((places[:, :, None] - places[kept]) ** 2).sum(axis=3).min(axis=2)
     np.testing.assert_array_equal(((places - sources) ** 2).sum(axis=2), least)
+
+
+def test_the_filling_kernel_checks_its_mask():
+    for mask, cause in [(KEPT.T, "shape"), (NOISE > 9, "shape"), (KEPT & False, "keep a pixel")]:
+        with pytest.raises(ValueError, match=cause):
+            core.fill_masked(NOISE, mask, 1)
 
 
 @given(sides, sides, st.integers(0, 999))
