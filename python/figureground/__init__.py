@@ -5,6 +5,7 @@ from types import ModuleType
 
 from figureground.cues import Cues
 from figureground.embedding import ConvergenceError, Embedding, angular_embedding
+from figureground.extraction import ColourModel, Cutout, extract
 from figureground.graph import add_ordering, intervening_contour
 from figureground.hierarchy import Hierarchy, owt_ucm
 from figureground.models import Model, detect_cues, load_model
@@ -17,8 +18,10 @@ from figureground.spectral import spectral_contours
 __version__ = "0.1.0"
 
 __all__ = [
+    "ColourModel",
     "ConvergenceError",
     "Cues",
+    "Cutout",
     "Embedding",
     "Hierarchy",
     "Model",
@@ -28,6 +31,7 @@ __all__ = [
     "add_ordering",
     "angular_embedding",
     "detect_cues",
+    "extract",
     "intervening_contour",
     "load",
     "load_model",

@@ -1,0 +1,7 @@
+"""Cutting a figure out of its ground."""
+
+from figureground.extraction.colours import ColourModel
+from figureground.extraction.cutout import Cutout
+from figureground.extraction.pipeline import extract
+
+__all__ = ["ColourModel", "Cutout", "extract"]

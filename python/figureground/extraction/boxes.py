@@ -1,0 +1,74 @@
+"""Rectangles of pixels."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from figureground import checks
+
+
+class Box(NamedTuple):
+    """As in Pillow: the right column and the bottom row lie outside."""
+
+    left: int
+    top: int
+    right: int
+    bottom: int
+
+    @classmethod
+    def checked(cls, box: Any, shape: tuple[int, int]) -> "Box":
+        """A user's box, rounded to pixels and clipped to the image."""
+        if not isinstance(box, tuple | list | np.ndarray) or len(box) != 4:
+            raise TypeError(f"box is {box!r}, expected (left, top, right, bottom)")
+        given = cls(*(round(checks.number("a side of box", side, -np.inf)) for side in box))
+        if min(given.shape) <= 0:
+            raise ValueError(
+                f"box {tuple(given)} is empty, expected (left, top, right, bottom) "
+                "with left < right and top < bottom"
+            )
+        clipped = given.clipped(shape)
+        if min(clipped.shape) <= 0:
+            raise ValueError(
+                f"box {tuple(given)} lies off the image, "
+                f"expected it to overlap {tuple(frame(shape))}"
+            )
+        return clipped
+
+    @classmethod
+    def around(cls, mask: NDArray[np.bool_]) -> "Box":
+        """The smallest box around a mask that is not empty."""
+        rows, cols = np.flatnonzero(mask.any(axis=1)), np.flatnonzero(mask.any(axis=0))
+        return cls(int(cols[0]), int(rows[0]), int(cols[-1]) + 1, int(rows[-1]) + 1)
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        return self.bottom - self.top, self.right - self.left
+
+    @property
+    def slices(self) -> tuple[slice, slice]:
+        return slice(self.top, self.bottom), slice(self.left, self.right)
+
+    def clipped(self, shape: tuple[int, int]) -> "Box":
+        left, top, right, bottom = self
+        return Box(max(left, 0), max(top, 0), min(right, shape[1]), min(bottom, shape[0]))
+
+    def grown(self, share: float, shape: tuple[int, int]) -> "Box":
+        """Larger on each side by a share of its height or width, within an image of `shape`."""
+        down, across = (max(1, round(share * side)) for side in self.shape)
+        left, top, right, bottom = self
+        return Box(left - across, top - down, right + across, bottom + down).clipped(shape)
+
+    def joined(self, other: "Box") -> "Box":
+        return Box(*map(min, self[:2], other[:2]), *map(max, self[2:], other[2:]))
+
+    def holds(self, mask: NDArray[np.bool_]) -> bool:
+        return bool(np.count_nonzero(mask[self.slices]) == np.count_nonzero(mask))
+
+    def clear_outside(self, array: NDArray[Any]) -> None:
+        array[: self.top] = array[self.bottom :] = 0
+        array[:, : self.left] = array[:, self.right :] = 0
+
+
+def frame(shape: tuple[int, int]) -> Box:
+    return Box(0, 0, shape[1], shape[0])

@@ -1,0 +1,394 @@
+import json
+import pickle
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+import pytest
+from click.testing import CliRunner
+from PIL import Image
+from scipy import ndimage
+from scipy.spatial.distance import cdist
+
+import figureground as fg
+from figureground._native import core
+from figureground.cli import main
+
+SHAPE = (120, 160)
+BOX = (40, 20, 120, 100)
+ORANGE, BLUE, GREEN = (225, 120, 30), (40, 90, 170), (50, 190, 70)
+
+both_methods = pytest.mark.parametrize("method", ["guided", "kde"])
+
+
+def coverage(centre=(60, 80), radius=32, shape=SHAPE):
+    """The share of each pixel that a disc covers."""
+    rows, cols = np.ogrid[: shape[0], : shape[1]]
+    return np.clip(radius + 0.5 - np.hypot(rows + 0.5 - centre[0], cols + 0.5 - centre[1]), 0, 1)
+
+
+def paint(*layers, noise=4):
+    image = np.full((*layers[0][0].shape, 3), BLUE, float)
+    for alpha, colour in layers:
+        image += alpha[..., None] * (np.array(colour) - image)
+    image += np.random.default_rng(0).normal(0, noise, image.shape)
+    return image.round().clip(0, 255).astype(np.uint8)
+
+
+def dab(row, col, radius=0.6):
+    return coverage((row + 0.5, col + 0.5), radius) > 0.5
+
+
+def iou(found, alpha):
+    return (found & (alpha > 0.5)).sum() / (found | (alpha > 0.5)).sum()
+
+
+DISC = coverage()
+PHOTO = paint((DISC, ORANGE))
+LEFT, RIGHT = coverage((60, 42), 28), coverage((70, 122), 20)
+PAIR = paint((LEFT, ORANGE), (RIGHT, GREEN))
+
+
+def assert_sound(cutout, shape):
+    assert cutout.mask.shape == cutout.probability.shape == shape
+    assert (cutout.mask.dtype, cutout.probability.dtype) == (bool, np.float32)
+    assert ((cutout.probability >= 0) & (cutout.probability <= 1)).all()
+    assert np.array_equal(cutout.mask, cutout.probability > 0.5)
+    assert 0 <= cutout.significance <= 1
+    rgba = cutout.rgba()
+    assert rgba.shape == (*shape, 4)
+    assert not rgba[rgba[..., 3] == 0].any()
+
+
+class TestHints:
+    @both_methods
+    @pytest.mark.parametrize(
+        "hints",
+        [{}, {"box": BOX}, {"figure": dab(60, 80)}, {"box": BOX, "ground": dab(24, 44)}],
+        ids=["none", "box", "one pixel", "box and ground"],
+    )
+    def test_finds_a_disc(self, method, hints):
+        cutout = fg.extract(PHOTO, method=method, **hints)
+        assert_sound(cutout, SHAPE)
+        assert iou(cutout.mask, DISC) > 0.97
+
+    @pytest.mark.parametrize("centre", [(26, 28), (92, 132), (28, 130)])
+    def test_with_no_hint_the_figure_may_be_anywhere(self, centre):
+        disc = coverage(centre, 20)
+        assert iou(fg.extract(paint((disc, ORANGE))).mask, disc) > 0.95
+
+    def test_hints_choose_between_objects(self):
+        assert iou(fg.extract(PAIR, box=(96, 44, 148, 96)).mask, RIGHT) > 0.95
+        assert iou(fg.extract(PAIR, figure=dab(70, 122)).mask, RIGHT) > 0.95
+        assert iou(fg.extract(PAIR, figure=dab(60, 42)).mask, LEFT) > 0.95
+        assert iou(fg.extract(PAIR, ground=dab(60, 42, 3)).mask, RIGHT) > 0.95
+
+    @both_methods
+    def test_scribbles_keep_their_label_against_all_evidence(self, method):
+        figure, ground = dab(23, 43), dab(60, 80)
+        cutout = fg.extract(PHOTO, box=BOX, figure=figure, ground=ground, method=method)
+        assert (cutout.probability[figure], cutout.probability[ground]) == (1, 0)
+        assert cutout.rgba()[figure].tolist() == [[*PHOTO[23, 43], 255]]
+        assert not cutout.rgba()[ground].any()
+
+    @both_methods
+    def test_all_outside_the_box_is_ground(self, method):
+        cutout = fg.extract(PHOTO, box=(-30.2, 20, 90.4, 100), method=method)
+        assert cutout.box == (0, 20, 90, 100)
+        assert cutout.mask[60, 70]
+        assert not cutout.probability[:, 90:].any()
+        assert not cutout.rgba()[:, 90:].any()
+
+    @pytest.mark.parametrize(
+        ("arguments", "error", "message"),
+        [
+            ({"box": (50, 20, 50, 90)}, ValueError, "empty"),
+            ({"box": (90, 90, 50, 20)}, ValueError, "empty"),
+            ({"box": (160, 0, 200, 50)}, ValueError, "off the image"),
+            ({"box": (0, 0, 50)}, TypeError, "left, top, right, bottom"),
+            ({"box": "0,0,5,5"}, TypeError, "left, top, right, bottom"),
+            ({"box": (0, 0, np.nan, 5)}, ValueError, "box"),
+            ({"figure": dab(5, 7), "ground": dab(5, 7)}, ValueError, "both mark.*row 5, column 7"),
+            ({"box": BOX, "figure": dab(5, 7)}, ValueError, "outside box"),
+            ({"box": BOX, "ground": np.ones(SHAPE)}, ValueError, "ground covers all"),
+            ({"figure": np.ones((3, 3))}, ValueError, "figure has shape"),
+            ({"figure": dab(5, 7), "mask": DISC}, ValueError, "only masked"),
+            ({"box": (0, 0, 9, 9), "mask": DISC}, ValueError, "only masked"),
+            ({"method": "grabcut"}, ValueError, "method"),
+            ({"method": "kde", "cues": "classic"}, ValueError, "colour alone"),
+            ({"cues": "best"}, ValueError, "cues"),
+            ({"cues": fg.Cues(np.zeros((4, 4)))}, ValueError, "cues have shape"),
+            ({"colours": "red"}, TypeError, "colours"),
+            ({"seed": -1}, ValueError, "seed"),
+        ],
+    )
+    def test_bad_arguments_are_named(self, arguments, error, message):
+        with pytest.raises(error, match=message):
+            fg.extract(PHOTO, **arguments)
+
+
+class TestReuse:
+    def test_a_correction_reuses_the_cues(self, monkeypatch):
+        first = fg.extract(PAIR, box=(8, 24, 150, 98))
+        monkeypatch.delattr("figureground.extraction.sources.Detector.cues")
+        without = fg.extract(first, figure=dab(60, 42, 2), ground=dab(70, 122, 2))
+        assert iou(without.mask, LEFT) > 0.95
+        repainted = fg.extract(without, figure=dab(70, 122, 2))
+        assert iou(repainted.mask, LEFT + RIGHT) > 0.95
+
+    def test_hints_added_later_give_what_they_give_at_once(self):
+        hints = {"figure": dab(60, 42), "ground": dab(70, 122)}
+        later = fg.extract(fg.extract(PAIR, box=(8, 24, 150, 98)), **hints)
+        at_once = fg.extract(PAIR, box=(8, 24, 150, 98), **hints)
+        assert np.array_equal(later.probability, at_once.probability)
+
+    def test_a_scribble_outside_the_found_box_widens_it(self):
+        both = fg.extract(fg.extract(PAIR, figure=dab(60, 42)), figure=dab(70, 122))
+        assert iou(both.mask, LEFT + RIGHT) > 0.95
+
+    @both_methods
+    def test_a_pickled_cutout_can_be_corrected(self, method):
+        first = fg.extract(PHOTO, box=BOX, method=method, seed=3)
+        copy = pickle.loads(pickle.dumps(first))
+        a, b = (fg.extract(cutout, ground=dab(24, 44)) for cutout in (first, copy))
+        assert np.array_equal(a.probability, b.probability)
+        assert (b.scale is None) == (method == "guided")
+
+    @pytest.mark.parametrize("keep_stages", [False, True])
+    @pytest.mark.parametrize("box", [None, BOX])
+    def test_a_scene_serves_as_the_cues(self, keep_stages, box, monkeypatch):
+        scene = fg.segment(PHOTO, keep_stages=keep_stages)
+        monkeypatch.delattr("figureground.extraction.sources.Detector.cues")
+        assert iou(fg.extract(scene, box=box).mask, DISC) > 0.95
+
+    def test_ownership_alone_finds_a_figure_of_the_grounds_colour(self):
+        disc = coverage((40, 50), 24)
+        towards = np.dstack(np.gradient(ndimage.gaussian_filter(disc, 1)))
+        edges = np.linalg.norm(towards, axis=2)
+        ownership = towards / (edges[..., None] + 1e-3)
+        flat = np.full(SHAPE, 128, np.uint8)
+        assert iou(fg.extract(flat, cues=fg.Cues(edges / edges.max(), ownership)).mask, disc) > 0.9
+        hole = fg.extract(flat, cues=fg.Cues(edges / edges.max(), -ownership))
+        assert not hole.mask[40, 50]
+
+    def test_classic_cues(self):
+        assert iou(fg.extract(PHOTO, box=BOX, cues="classic").mask, DISC) > 0.95
+
+    @both_methods
+    def test_colours_find_the_same_figure_in_the_next_frame(self, method):
+        colours = fg.extract(PAIR, box=(96, 44, 148, 96), method=method).colours
+        moved = coverage((40, 115), 20)
+        frame = paint((coverage((66, 50), 30), ORANGE), (moved, GREEN))
+        assert iou(fg.extract(frame, colours=colours, method=method).mask, moved) > 0.9
+        alone = colours.probability(frame)
+        assert alone[40, 115] > 0.9
+        assert alone[110, 150] < 0.1
+
+
+class TestKernelDensity:
+    def test_the_binned_estimate_is_the_direct_sum(self):
+        random = np.random.default_rng(0)
+        smooth = ndimage.gaussian_filter(random.normal(0, 1, (*SHAPE, 3)), (4, 4, 0))
+        photo = (PHOTO + 350 * smooth).clip(0, 255).astype(np.uint8)
+        model = fg.extract(photo, box=BOX, method="kde").colours
+        rgb = photo[::3, ::3].reshape(-1, 3).astype(float)
+        total = rgb.sum(axis=1, keepdims=True)
+        rgs = np.hstack([(rgb[:, :2] + 8) / (total + 24), total / 765])
+        kernel = np.exp(-0.5 * cdist(rgs / model.bandwidth, model.samples / model.bandwidth) ** 2)
+        front = kernel @ model.figure / model.figure.sum() + 3e-6
+        back = kernel @ (1 - model.figure) / (1 - model.figure).sum() + 3e-4
+        error = np.abs(model.probability(photo[::3, ::3]).ravel() - front / (front + back))
+        assert np.ptp(front / (front + back)) > 0.9
+        assert error.mean() < 0.01
+        assert error.max() < 0.12
+
+    def test_bandwidths_follow_the_rule_and_grey_gets_the_floor(self):
+        grey = np.random.default_rng(0).integers(256, size=(100, 100), dtype=np.uint8)
+        model = fg.extract(grey, method="kde").colours
+        rule = 1.06 * (grey / 255).std() * len(model.samples) ** -0.2
+        assert model.bandwidth == pytest.approx((1 / 255, 1 / 255, rule), rel=1e-3)
+
+    def test_the_scale_follows_the_figure(self):
+        texture = np.random.default_rng(0).normal(0, 25, (*SHAPE, 1))
+        small, large = (
+            fg.extract((paint((coverage(radius=r), (90, 110, 150))) + texture).clip(0, 255) / 255,
+                       box=BOX, method="kde")
+            for r in (20, 39)
+        )  # fmt: skip
+        assert small.scale < large.scale
+        assert small.significance < large.significance
+        assert 1 <= large.rounds < 20
+
+
+class TestEdge:
+    def test_alpha_is_the_coverage_and_no_ground_shows(self):
+        rgba = fg.extract(paint((DISC, ORANGE), noise=1), box=BOX).rgba()
+        rim = (DISC > 0) & (DISC < 1)
+        assert np.abs(rgba[..., 3] / 255 - DISC)[rim].mean() < 0.04
+        assert np.abs(rgba[..., 3] / 255 - DISC)[~rim].max() < 0.04
+        assert np.abs(rgba[rgba[..., 3] > 0, :3] - np.array(ORANGE)).max() < 16
+
+    def test_the_inside_is_untouched(self):
+        inside = coverage(radius=27) == 1
+        rgba = fg.extract(PHOTO, box=BOX).rgba()
+        assert np.array_equal(rgba[inside, :3], PHOTO[inside])
+        assert (rgba[inside, 3] == 255).all()
+
+    @both_methods
+    def test_a_large_photo_gets_its_outline_at_full_size(self, method):
+        disc = coverage((610.3, 805.7), 431, (1203, 1601))
+        cutout = fg.extract(paint((disc, ORANGE)), box=(330, 140, 1280, 1080), method=method)
+        assert not (cutout.mask != (disc > 0.5))[(disc == 0) | (disc == 1)].any()
+        assert np.abs(cutout.rgba()[..., 3] / 255 - disc).max() < 0.25
+
+
+class TestAnyPicture:
+    @both_methods
+    @pytest.mark.parametrize("boxed", [False, True])
+    @pytest.mark.parametrize(
+        "image",
+        [
+            np.zeros((1, 1)),
+            np.linspace(0, 1, 50)[None],
+            np.random.default_rng(0).random((3, 5000, 3)),
+            np.random.default_rng(0).random((64, 64, 3)),
+            np.indices((40, 40)).sum(axis=0) % 2 == 0,
+            np.zeros((40, 50, 3), np.uint8),
+            np.full((40, 50, 3), 200, np.uint8),
+        ],
+        ids=["1x1", "1x50", "3x5000", "noise", "checkerboard", "black", "flat"],
+    )
+    def test_degenerate_pictures(self, method, boxed, image):
+        box = (0, 0, *image.shape[1::-1]) if boxed else None
+        cutout = fg.extract(image, box=box, method=method)
+        assert_sound(cutout, image.shape[:2])
+        assert cutout.mask.any() or not boxed
+
+    def test_nothing_stands_out_of_a_flat_picture(self):
+        assert not fg.extract(np.full((60, 80, 3), 90, np.uint8)).mask.any()
+
+    @both_methods
+    def test_a_box_of_one_pixel(self, method):
+        assert np.array_equal(fg.extract(PHOTO, box=(7, 5, 8, 6), method=method).mask, dab(5, 7))
+
+    @both_methods
+    def test_a_box_that_fills_the_frame(self, method):
+        assert iou(fg.extract(PHOTO, box=(0, 0, 160, 120), method=method).mask, DISC) > 0.95
+
+    @both_methods
+    def test_grey(self, method):
+        assert iou(fg.extract(PHOTO[..., 0], box=BOX, method=method).mask, DISC) > 0.95
+
+    @both_methods
+    def test_what_hides_under_transparency_does_not_matter(self, method):
+        seen = np.broadcast_to(np.arange(160) < 100, SHAPE)
+        first, second = (
+            fg.extract(
+                np.dstack([np.where(seen[..., None], PHOTO, hidden), 255 * seen]).astype(np.uint8),
+                box=BOX,
+                method=method,
+            )
+            for hidden in (0, 255)
+        )
+        assert np.array_equal(first.probability, second.probability)
+        assert np.array_equal(first.rgba(), second.rgba())
+        assert not first.rgba()[~seen].any()
+        assert iou(first.mask, DISC * seen) > 0.95
+
+    @both_methods
+    def test_the_result_does_not_depend_on_threads(self, method):
+        photo = paint((coverage((200, 250), 120, (400, 500)), (70, 100, 150)), noise=20)
+        with ThreadPoolExecutor(3) as pool:
+            runs = list(pool.map(lambda n: fg.extract(photo, method=method, threads=n), (1, 2, 5)))
+        for run in runs[1:]:
+            assert np.array_equal(run.probability, runs[0].probability)
+            assert np.array_equal(run.rgba(threads=3), runs[0].rgba(threads=1))
+        other = fg.extract(photo, method=method, seed=1)
+        assert not np.array_equal(other.probability, runs[0].probability)
+
+    def test_the_callers_arrays_are_neither_changed_nor_kept(self):
+        photo, figure = PHOTO.copy(), dab(60, 80)
+        cutout = fg.extract(photo, box=BOX, figure=figure)
+        before = cutout.rgba()
+        assert np.array_equal(photo, PHOTO)
+        photo[:], figure[:] = 0, True
+        assert np.array_equal(cutout.rgba(), before)
+
+
+@pytest.mark.parametrize(
+    "damage",
+    [
+        {"bandwidth": (0, 0.1, 0.1)},
+        {"bandwidth": (np.nan, 0.1, 0.1)},
+        {"colours": np.full((2, 3), np.inf)},
+        {"colours": np.zeros((2, 2))},
+        {"figure": np.zeros(3)},
+    ],
+)
+def test_the_core_refuses_a_damaged_colour_model(damage):
+    sound = {"colours": np.zeros((2, 3)), "figure": np.zeros(2), "bandwidth": (0.1, 0.1, 0.1)}
+    with pytest.raises(ValueError, match=r"must|needs|wrong"):
+        core.colour_log_ratio(**sound | damage, image=PHOTO, threads=1)
+
+
+def test_accuracy_on_photos_that_the_network_has_not_seen(data):
+    scores = []
+    for path in sorted((data / "ecssd/train/images").iterdir())[-80::5]:
+        truth = (
+            np.asarray(Image.open(data / f"ecssd/train/masks/{path.stem}.png").convert("L")) > 127
+        )
+        rows, cols = np.nonzero(truth)
+        low, high = np.array([cols.min(), rows.min()]), np.array([cols.max(), rows.max()]) + 1
+        box = (*(low - 0.05 * (high - low)), *(high + 0.05 * (high - low)))
+        ways = ({"box": box}, {}, {"box": box, "method": "kde"})
+        scores.append([iou(fg.extract(path, **way).mask, truth) for way in ways])
+    assert (np.mean(scores, axis=0) > (0.87, 0.7, 0.62)).all()
+
+
+class TestCommand:
+    @pytest.fixture(autouse=True)
+    def folder(self, tmp_path, monkeypatch):
+        monkeypatch.chdir(tmp_path)
+        Image.fromarray(PAIR).save("pair.png")
+
+    def run(self, line):
+        return CliRunner().invoke(main, ["extract", *line.split()])
+
+    @pytest.mark.parametrize("name", ["cut.png", "cut.WEBP", "cut.tif"])
+    def test_writes_what_the_library_gives(self, name):
+        result = self.run(f"pair.png -o {name} --box 96,44,148,96 --save-mask m.png --json")
+        expected = fg.extract(PAIR, box=(96, 44, 148, 96))
+        assert json.loads(result.stdout)["pixels"] == expected.mask.sum()
+        assert np.array_equal(Image.open(name), expected.rgba())
+        assert np.array_equal(Image.open("m.png"), 255 * expected.mask)
+
+    def test_scribbles_on_black_or_on_a_transparent_layer(self):
+        Image.fromarray(dab(70, 122, 2)).save("figure.png")
+        layer = np.zeros((*SHAPE, 4), np.uint8)
+        layer[dab(60, 42, 2), 3] = 255
+        Image.fromarray(layer).save("ground.png")
+        assert (
+            self.run("pair.png -o cut.png --figure figure.png --ground ground.png").exit_code == 0
+        )
+        assert iou(np.asarray(Image.open("cut.png"))[..., 3] > 127, RIGHT) > 0.95
+
+    def test_reads_a_scene(self):
+        fg.segment(PHOTO).save("a.scene.npz")
+        assert self.run("a.scene.npz -o cut.png --box 40,20,120,100").exit_code == 0
+        assert iou(np.asarray(Image.open("cut.png"))[..., 3] > 127, DISC) > 0.95
+
+    @pytest.mark.parametrize(
+        ("line", "message"),
+        [
+            ("pair.png -o cut.jpg", "ending in .png"),
+            ("pair.png -o pair.png", "it is the input"),
+            ("pair.png -o cut.png --save-mask cut.png", "different files"),
+            ("pair.png -o cut.png --box 1,2,3", "LEFT,TOP,RIGHT,BOTTOM"),
+            ("pair.png -o cut.png --box 500,0,600,9", "off the image"),
+            ("absent.png -o cut.png", "absent.png"),
+        ],
+    )
+    def test_errors_write_nothing(self, line, message, tmp_path):
+        result = self.run(line)
+        assert result.exit_code != 0
+        assert message in result.stderr
+        assert [path.name for path in tmp_path.iterdir()] == ["pair.png"]
