@@ -149,7 +149,8 @@ Grid<float> shapeme_features(ConstView<float> thin, ConstView<float> normal,
   both << forwards.transpose(), half_turn(forwards).transpose();
   Grid<float> result({std::ssize(pixels), count});
   workers.for_chunks(result.rows(), kChunk, [&](Index begin, Index end) {
-    const Eigen::MatrixXf cosines = both * describer.describe(begin, end);
+    const Eigen::MatrixXf described = describer.describe(begin, end);
+    const Eigen::MatrixXf cosines = both * described;
     const Eigen::ArrayXXf similar = (kSharpness * (cosines.array() - 1)).exp();
     Eigen::ArrayXXf::Map(result.row(begin), count, end - begin) =
         similar.topRows(count) - similar.bottomRows(count);

@@ -1,7 +1,6 @@
 #include "figureground/cues/multiscale.hpp"
 
 #include <cmath>
-#include <cstdlib>
 
 #include "figureground/core/filters.hpp"
 #include "figureground/cues/colour.hpp"
@@ -10,14 +9,12 @@
 namespace figureground {
 namespace {
 
-static double env(const char* n, double d) {
-  const char* v = std::getenv(n);
-  return v ? std::atof(v) : d;
-}
-
 // Radii 3, 5, 10 and 20. Pooling first makes the large discs cheaper than the small ones.
 constexpr std::array<Disc, 4> kDiscs{{{0, 3}, {0, 5}, {1, 5}, {2, 5}}};
 constexpr Index kScales = 3;
+constexpr Bins kLightnessBins{.count = 13, .first = -10, .spacing = 10, .reach = 20};
+constexpr Bins kChromaBins{.count = 37, .first = -108, .spacing = 6, .reach = 12};
+constexpr Bins kTextonBins{.count = kTextons, .first = 0, .spacing = 1, .reach = 0.5F};
 
 struct Channel {
   Grid<float> values;
@@ -57,13 +54,10 @@ std::vector<Grid<float>> multiscale_contours(ConstView<float> rgb, ConstView<flo
   require(weights.channels == 1 && weights.cols() == kGradients, "weights must be (n, 12)");
   auto [lightness, a, b] = to_lab(rgb, workers);
   Grid<float> textons = find_textons(lightness, mask, workers);
-  const float ls = env("LS", 10), cs = env("CS", 6);
-  const Bins kLightnessBins{int(100 / ls) + 3, -ls, ls, 2 * ls};
-  const Bins kChromaBins{int(180 / cs) + 1, -int(84 / cs) * cs, cs, 2 * cs};
   const std::array<Channel, 4> channels{{{std::move(lightness), kLightnessBins, 0},
                                          {std::move(a), kChromaBins, 1},
                                          {std::move(b), kChromaBins, 1},
-                                         {std::move(textons), {kTextons, 0, 1, 0.5F}, 1}}};
+                                         {std::move(textons), kTextonBins, 1}}};
 
   std::vector<std::array<Grid<float>, kDiscs.size()>> sums(weights.rows());
   for (Index c = 0; c < std::ssize(channels); ++c) {
@@ -72,8 +66,6 @@ std::vector<Grid<float>> multiscale_contours(ConstView<float> rgb, ConstView<flo
         half_disc_gradients(channel.values, channel.bins,
                             std::span(kDiscs).subspan(channel.first_disc, kScales), workers);
     for (Index scale = 0; scale < kScales; ++scale) {
-      if (env(c == 3 ? "SQT" : "SQ", 0))
-        for (float& v : gradients[scale].values()) v = std::sqrt(v);
       for (Index out = 0; out < weights.rows(); ++out) {
         const float weight = weights(out, c * kScales + scale);
         if (weight != 0)

@@ -2,17 +2,11 @@
 
 #include <Eigen/Core>
 #include <array>
-#include <cstdlib>
 
 #include "figureground/core/filters.hpp"
 
 namespace figureground {
 namespace {
-
-static double env(const char* n, double d) {
-  const char* v = std::getenv(n);
-  return v ? std::atof(v) : d;
-}
 
 // First and second derivatives of a Gaussian span the odd and even filters of every orientation.
 constexpr std::array<std::array<int, 2>, 5> kDerivatives{{{0, 1}, {1, 0}, {0, 2}, {2, 0}, {1, 1}}};
@@ -25,7 +19,7 @@ using Centres = Eigen::Array<float, kTextons, kFilters, Eigen::RowMajor>;
 
 std::vector<Grid<float>> filter_bank(ConstView<float> lightness, Workers& workers) {
   std::vector<Grid<float>> planes;
-  for (const float sigma : {env("TS1", 1.0), env("TS2", 2.0)}) {
+  for (const float sigma : {1.0F, 2.0F}) {
     for (const auto& [down, across] : kDerivatives) {
       // A factor of σ for each derivative makes the two scales comparable.
       const float gain = std::pow(sigma, down + across) * (down == across ? 1.41F : 1);
@@ -37,14 +31,9 @@ std::vector<Grid<float>> filter_bank(ConstView<float> lightness, Workers& worker
   return planes;
 }
 
-// Compresses strong responses, as in Weber's law, so that edges do not take all the textons.
-void compress(Responses& responses) {
-  Eigen::ArrayXf energy = Eigen::ArrayXf::Zero(responses.rows());
-  for (Index k = 0; k < kFilters; ++k) energy += responses.col(k).square();
-  const float knee = env("KNEE", 3);
-  responses.colwise() *= (energy.sqrt() + knee).pow(-float(env("POW", 0.5))).eval();
-  // Rounding noise on a flat area is no texture.
-  responses.colwise() *= (energy > 1e-4F).cast<float>().eval();
+// Rounding noise on a flat area is no texture.
+void drop_noise(Responses& responses) {
+  responses = (responses.abs() > 1e-2F).select(responses, 0);
 }
 
 Eigen::ArrayXf nearest_centres(const Responses& responses, const Centres& centres) {
@@ -81,7 +70,7 @@ Centres cluster(const std::vector<Grid<float>>& planes, Mask mask) {
     const auto draw = static_cast<Index>(std::fmod(i * 0.6180339887498949, 1.0) * population);
     for (Index k = 0; k < kFilters; ++k) sample(i, k) = planes[k][kept.empty() ? draw : kept[draw]];
   }
-  compress(sample);
+  drop_noise(sample);
 
   Centres centres = sample.topRows<kTextons>();
   for (int round = 0; round < kRounds; ++round) {
@@ -113,7 +102,7 @@ Grid<float> find_textons(ConstView<float> lightness, Mask mask, Workers& workers
     for (Index k = 0; k < kFilters; ++k) {
       responses.col(k).head(end - begin) = Eigen::ArrayXf::Map(&planes[k][begin], end - begin);
     }
-    compress(responses);
+    drop_noise(responses);
     Eigen::ArrayXf::Map(&textons[begin], end - begin) =
         nearest_centres(responses, centres).head(end - begin);
   });

@@ -1,17 +1,15 @@
 #include "eigen/aggregation.hpp"
 
 #include <cmath>
-#include <cstdlib>
 
 namespace figureground::eigen {
 namespace {
 
-static double env(const char* n, double d) {
-  const char* v = std::getenv(n);
-  return v ? std::atof(v) : d;
-}
-const double kStrength = env("STR", 0.06);  // of the typical frequency
-const double kDamping = env("DAMP", 0.85);
+// A tie is strong above this share of the typical frequency. In a graph of high degree no tie is
+// that large, and the second share, of a node's strongest tie, applies.
+constexpr double kStrongShareOfFrequency = 0.085;
+constexpr double kStrongShareOfBest = 0.68;
+constexpr double kDamping = 0.95;  // ω
 constexpr Node kUnassigned = -1;
 
 template <class Real>
@@ -38,7 +36,7 @@ struct Aggregates {
 // Tying p to q removes a mode of frequency about |w| / mass. Only ties above `cutoff` are made, so
 // a small region behind a strong contour stays apart for as long as it could be an eigenvector.
 template <class Real>
-Aggregates<Real> aggregate(const Laplacian<Real>& matrix, double cutoff, bool coarse,
+Aggregates<Real> aggregate(const Laplacian<Real>& matrix, double cutoff, bool attractive_only,
                            Workers& workers) {
   const auto starts = matrix.graph.starts;
   const auto neighbours = matrix.graph.neighbours;
@@ -48,7 +46,7 @@ Aggregates<Real> aggregate(const Laplacian<Real>& matrix, double cutoff, bool co
   // Coarse matrices have entries of the wrong sign between neighbours' neighbours: no ties at all.
   const auto tie = [&](Index e) -> double {
     const std::complex<double> w = weights[e];
-    return coarse && w.real() < -std::abs(w.imag()) ? 0 : squared(w);
+    return attractive_only && w.real() < -std::abs(w.imag()) ? 0 : squared(w);
   };
 
   for (Index p = 0; p < nodes; ++p) {
@@ -128,27 +126,42 @@ typename Prolongator<Real>::Row truncate(std::span<std::pair<Node, std::complex<
   return row;
 }
 
-}  // namespace
-
-template <class Real>
-double typical_frequency(const Laplacian<Real>& matrix) {
+template <class Measure>
+double median_over_nodes(Index nodes, const Measure& measure) {
   std::vector<double> sample;
-  for (Index p = 0; p < matrix.nodes(); p += 1 + matrix.nodes() / 512) {
-    sample.push_back(matrix.diagonal[p] / matrix.mass[p]);
-  }
+  for (Index p = 0; p < nodes; p += 1 + nodes / 512) sample.push_back(measure(p));
   const auto middle = sample.begin() + std::ssize(sample) / 2;
   std::ranges::nth_element(sample, middle);
   return std::max(*middle, 0.0);
 }
 
 template <class Real>
+double typical_best_tie(const Laplacian<Real>& matrix) {
+  return median_over_nodes(matrix.nodes(), [&](Index p) {
+    double best = 0;
+    for (Index e = matrix.graph.starts[p]; e < matrix.graph.starts[p + 1]; ++e) {
+      const Node q = matrix.graph.neighbours[e];
+      if (q != p) best = std::max(best, squared<double>(matrix.graph.weights[e]) / matrix.mass[q]);
+    }
+    return std::sqrt(best / matrix.mass[p]);
+  });
+}
+
+}  // namespace
+
+template <class Real>
+double typical_frequency(const Laplacian<Real>& matrix) {
+  return median_over_nodes(matrix.nodes(),
+                           [&](Index p) { return matrix.diagonal[p] / matrix.mass[p]; });
+}
+
+template <class Real>
 Prolongator<Real> smoothed_aggregation(const Laplacian<Real>& matrix, Workers& workers) {
   const Index nodes = matrix.nodes();
   const double frequency = typical_frequency(matrix);
-  const double cutoff = kStrength * frequency;
+  const double cutoff =
+      std::min(kStrongShareOfFrequency * frequency, kStrongShareOfBest * typical_best_tie(matrix));
   Aggregates<Real> groups = aggregate(matrix, cutoff, true, workers);
-  // In a graph of high degree every single edge is weak.
-  if (groups.count > nodes / 2) groups = aggregate(matrix, cutoff / 16, true, workers);
   if (groups.count > nodes / 2) groups = aggregate(matrix, 0, false, workers);
 
   // P = (I − ω diag(L)⁻¹ L) · tentative P
@@ -162,7 +175,7 @@ Prolongator<Real> smoothed_aggregation(const Laplacian<Real>& matrix, Workers& w
       entries.resize(std::max<Index>(std::ssize(entries),
                                      matrix.graph.starts[p + 1] - matrix.graph.starts[p] + 3));
       // A node that is nearly cut off is a mode of its own, which smoothing would erase.
-      const double diagonal = std::max<double>(matrix.diagonal[p], 4 * cutoff * matrix.mass[p]);
+      const double diagonal = std::max<double>(matrix.diagonal[p], frequency / 3 * matrix.mass[p]);
       const Real step = diagonal > 0 ? kDamping / diagonal : 0;
       Node used = 1;
       entries[1] = {groups.of[p], groups.phase[p] * (1 - step * matrix.diagonal[p])};

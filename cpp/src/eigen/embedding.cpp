@@ -16,7 +16,9 @@ Embedding<Real> embed_connected(GraphView<Real> graph, EmbeddingOptions options,
   Eigenpairs<Real> pairs = options.solver == Solver::kSpectra
                                ? eigen::solve_spectra(matrix, options, workers)
                                : eigen::solve_multilevel(matrix, options, workers);
-  Buffer<Real> order = eigen::unwrapped_order(graph, pairs.vectors, workers);
+  const bool level = std::ranges::all_of(matrix.row_sum, [](auto sum) { return sum == Real{0}; });
+  Buffer<Real> order = level ? Buffer<Real>(graph.nodes(), 0)
+                             : eigen::unwrapped_order(graph, pairs.vectors, workers);
   return {std::move(pairs), std::move(order)};
 }
 

@@ -1,6 +1,4 @@
 // Eigenvectors are found on the coarsest level, then interpolated and refined level by level.
-#include <cstdio>
-#include <cstdlib>
 #include <limits>
 #include <random>
 #include <sstream>
@@ -12,15 +10,12 @@
 namespace figureground::eigen {
 namespace {
 
-static double env(const char* n, double d) {
-  const char* v = std::getenv(n);
-  return v ? std::atof(v) : d;
-}
-
 // The last wanted vector converges at a rate set by its gap to the first one outside the block.
 constexpr Index kGuardVectors = 3;
 // Coarse levels rank the vectors roughly and cost little, so they carry more of them.
 constexpr Index kCoarseGuardVectors = 12;
+// On photos the true error is two to three times what the diagonal and one cycle see of it.
+constexpr double kCycleShortfall = 5;
 
 template <class Real>
 class MultilevelSolver {
@@ -34,21 +29,14 @@ class MultilevelSolver {
 
   Eigenpairs<Real> solve() {
     level_ = grid_.coarsest();
-    if (env("DBG", 0))
-      for (Index l = 0; l <= level_; ++l)
-        std::printf("level %ld: %ld nodes %ld nnz bw %ld\n", l, grid_.matrix(l).nodes(),
-                    grid_.matrix(l).graph.starts.back(), grid_.matrix(l).bandwidth);
     blocks_.push_back(to_block<Real>(grid_.coarsest_vectors(), width_ + kCoarseGuardVectors));
     while (level_ > 0) {
       const bool first = level_-- == grid_.coarsest();
       x() = grid_.interpolate(level_, x(), level_ > 1 ? x().cols() : width_);
       if (first) project();
       grid_.smooth(level_, own_side(), x(), false);
-      if (env("PRE", 0)) grid_.smooth(level_, own_side(), x(), true);
-      const int steps = level_ > 2    ? env("S3", 3)
-                        : level_ == 2 ? env("S2", 2)
-                        : level_ == 1 ? env("S1", 1)
-                                      : 1;
+      // The second level is large, and its vectors need only be good enough to interpolate.
+      const int steps = level_ > 2 ? 3 : level_ == 1 ? 0 : 1;
       for (int step = 0; step < steps; ++step) {
         inverse_step(grid_.correction(level_, own_side(), x()));
       }
@@ -59,9 +47,6 @@ class MultilevelSolver {
     for (int iteration = 1;; ++iteration) {
       const CoarseCorrection<Real> correction = grid_.correction(0, own_side(), x());
       const double error = estimated_error(correction);
-      if (env("DBG", 0))
-        std::printf("it %d est %g stalled %d last %g\n", iteration, error, stalled,
-                    values_[options_.vectors - 1]);
       if (error <= options_.tolerance) return result(correction);
       if (iteration >= options_.max_iterations || !std::isfinite(error)) give_up(iteration, error);
       stalled = stalled || error > 0.6 * previous;
@@ -97,7 +82,7 @@ class MultilevelSolver {
   // One multigrid cycle towards x = L⁻¹ λ D x, in place: the cheapest step, and the best at first.
   void inverse_step(const CoarseCorrection<Real>& correction) {
     grid_.add_interpolated(level_, correction.step, x());
-    if (env("POST", 2) > 1) grid_.smooth(level_, own_side(), x(), true);
+    grid_.smooth(level_, own_side(), x(), true);
     grid_.smooth(level_, own_side(), x(), false);
     project();
   }
@@ -131,11 +116,7 @@ class MultilevelSolver {
       const double value = std::max(values_[k], 0.0);
       const double shortfall = beyond > value ? beyond / (beyond - value) : 1;
       const double energy = correction.rough_energy[k] + correction.smooth_energy[k];
-      if (env("DBG", 0) > 1)
-        std::printf("  k %ld rough %.5f smooth %.5f short %.2f\n", k,
-                    correction.rough_energy[k] / value, correction.smooth_energy[k] / value,
-                    shortfall);
-      const double error = shortfall * energy / std::max(value, negligible);
+      const double error = kCycleShortfall * shortfall * energy / std::max(value, negligible);
       if (!(error <= worst)) worst = error;
     }
     return worst;

@@ -4,9 +4,9 @@
 #ifdef FIGUREGROUND_HAS_SPECTRA
 #include <Spectra/SymEigsSolver.h>
 
-#include <Eigen/SparseCholesky>
-#include <cstdio>
 #include <random>
+
+#include "eigen/split_cholesky.hpp"
 #endif
 
 namespace figureground {
@@ -19,7 +19,7 @@ namespace eigen {
 namespace {
 
 using Complex = std::complex<double>;
-using Sparse = Eigen::SparseMatrix<Complex>;
+using Sparse = SplitCholesky::Matrix;
 
 // D^(−1/2) L D^(−1/2), with the degrees summed again in double precision.
 template <class Real>
@@ -48,60 +48,96 @@ Sparse normalised(GraphView<Real> graph, Eigen::VectorXd& scale) {
   return matrix;
 }
 
-// shift · (A + shift)⁻¹ on the complement of the vectors found so far.
+// Removes from y its part in the span of the orthonormal columns of `basis`.
+template <class Basis, class Vector>
+void project_out(const Basis& basis, Vector& y, Workers& workers) {
+  constexpr Index kChunk = 8192;
+  using Matrix = Eigen::Matrix<typename Basis::Scalar, Eigen::Dynamic, Eigen::Dynamic>;
+  if (basis.cols() == 0) return;
+  Matrix parts(basis.cols(), Workers::chunks(y.size(), kChunk));
+  workers.for_chunks(y.size(), kChunk, [&](Index begin, Index end) {
+    parts.col(begin / kChunk).noalias() =
+        basis.middleRows(begin, end - begin).adjoint() * y.segment(begin, end - begin);
+  });
+  const auto overlap = parts.rowwise().sum().eval();
+  workers.for_chunks(y.size(), kChunk, [&](Index begin, Index end) {
+    y.segment(begin, end - begin).noalias() -= basis.middleRows(begin, end - begin) * overlap;
+  });
+}
+
+// shift · (A + shift)⁻¹ on the complement of the vectors found so far, for one run of Lanczos.
+//
+// For each Lanczos vector v, its twin i·v is orthogonal to the whole Krylov space in exact
+// arithmetic. Rounding lets the twins in, where they take half the work, so they are kept out.
 class ShiftInverse {
  public:
   using Scalar = double;
 
-  ShiftInverse(const Sparse& matrix, double shift, const Eigen::MatrixXcd& found, Workers& workers)
-      : shift_(shift), found_(found), workers_(workers) {
-    factor_.setShift(shift).compute(matrix);
-    if (factor_.info() != Eigen::Success) throw NotConverged("the sparse factorisation failed");
-    if (getenv("DBG"))
-      std::printf("factor nnz %ld t %g\n", factor_.matrixL().nestedExpression().nonZeros(),
-                  clock() / 1e6);
-  }
+  ShiftInverse(const SplitCholesky& factor, double shift, const Eigen::MatrixXcd& found,
+               Index basis_size, Workers& workers)
+      : factor_(factor),
+        shift_(shift),
+        found_(found),
+        workers_(workers),
+        twins_(rows(), basis_size) {}
 
-  [[nodiscard]] Index rows() const { return 2 * factor_.rows(); }
+  [[nodiscard]] Index rows() const { return 2 * found_.rows(); }
   [[nodiscard]] Index cols() const { return rows(); }
-  [[nodiscard]] double eigenvalue(double own) const { return shift_ / own - shift_; }
 
   void perform_op(const double* in, double* out) const {
-    workers_.check();
-    auto y = Eigen::VectorXcd::Map(reinterpret_cast<Complex*>(out), factor_.rows());
-    Eigen::VectorXcd x = Eigen::VectorXcd::Map(reinterpret_cast<const Complex*>(in), y.size());
-    x -= found_ * (found_.adjoint() * x);
-    y = factor_.solve(shift_ * x);
-    y -= found_ * (found_.adjoint() * y);
+    const auto x = Eigen::VectorXcd::Map(reinterpret_cast<const Complex*>(in), found_.rows());
+    auto y = Eigen::VectorXcd::Map(reinterpret_cast<Complex*>(out), found_.rows());
+    y = shift_ * factor_.solve(x, workers_);
+    project_out(found_, y, workers_);
+
+    // After a restart the vectors are no longer orthogonal to the earlier ones.
+    if (count_ < twins_.cols()) {
+      auto twin = twins_.col(count_);
+      Eigen::VectorXcd::Map(reinterpret_cast<Complex*>(twin.data()), x.size()) =
+          x * Complex(0, 1 / x.norm());
+      // Newer versions of Spectra first apply the operator to a vector that is not in the basis.
+      if (count_ == 1 && std::abs(twins_.col(0).dot(twin)) > 1e-6) {
+        twins_.col(0) = twin;
+      } else {
+        ++count_;
+      }
+    }
+    auto parts = Eigen::VectorXd::Map(out, rows());
+    project_out(twins_.leftCols(count_), parts, workers_);
   }
 
  private:
+  const SplitCholesky& factor_;
   double shift_;
   const Eigen::MatrixXcd& found_;
   Workers& workers_;
-  Eigen::SimplicialLDLT<Sparse> factor_;
+  mutable Eigen::MatrixXd twins_;
+  mutable Index count_ = 0;
 };
 
-DenseEigenpairs lanczos(ShiftInverse& inverse, Index count, double tolerance, int restarts,
-                        std::minstd_rand& noise) {
-  Eigen::VectorXd start(inverse.rows());
-  for (double& value : start) value = static_cast<double>(noise()) / std::minstd_rand::max() - 0.5;
-  Spectra::SymEigsSolver<ShiftInverse> solver(inverse, count,
-                                              std::min(2 * count + 10, inverse.rows()));
-  solver.init(start.data());
+// The `count` lowest pairs outside `found`.
+DenseEigenpairs lanczos(const SplitCholesky& factor, double shift, const Eigen::MatrixXcd& found,
+                        Index count, double tolerance, int restarts, Workers& workers) {
+  std::minstd_rand noise(found.cols() + 1);
+  Eigen::VectorXcd start(found.rows());
+  for (Complex& value : start) value = static_cast<double>(noise()) / std::minstd_rand::max() - 0.5;
+  project_out(found, start, workers);
+
+  const Index basis_size = std::min(2 * count + 8, 2 * found.rows());
+  ShiftInverse inverse(factor, shift, found, basis_size, workers);
+  Spectra::SymEigsSolver<ShiftInverse> solver(inverse, count, basis_size);
+  solver.init(reinterpret_cast<const double*>(start.data()));
   solver.compute(Spectra::SortRule::LargestAlge, restarts, tolerance);
   if (solver.info() != Spectra::CompInfo::Successful) {
     throw NotConverged("Spectra did not converge in " + std::to_string(restarts) + " restarts");
   }
-  if (getenv("DBG"))
-    std::printf("lanczos %ld ops %ld t %g\n", count, solver.num_operations(), clock() / 1e6);
   const Eigen::MatrixXd parts = solver.eigenvectors();
-  return {solver.eigenvalues().unaryExpr([&](double own) { return inverse.eigenvalue(own); }),
-          Eigen::MatrixXcd::Map(reinterpret_cast<const Complex*>(parts.data()), parts.rows() / 2,
+  return {shift / solver.eigenvalues().array() - shift,
+          Eigen::MatrixXcd::Map(reinterpret_cast<const Complex*>(parts.data()), found.rows(),
                                 parts.cols())};
 }
 
-// Each eigenvector z has a twin i·z in the real view, which Spectra may or may not return.
+// Spectra may still return an eigenvector's twin i·z.
 // Rayleigh-Ritz over the complex numbers drops the twins and keeps true multiplicities.
 DenseEigenpairs distinct_pairs(const Sparse& matrix, const Eigen::MatrixXcd& found,
                                const Eigen::MatrixXcd& fresh, bool real) {
@@ -131,17 +167,17 @@ Eigenpairs<Real> solve_spectra(const Laplacian<Real>& matrix, const EmbeddingOpt
 
   DenseEigenpairs pairs{{}, Eigen::MatrixXcd(matrix.nodes(), 0)};
   // On an image the first eigenvalues are about 1/n apart, and the shift should be no larger.
-  ShiftInverse inverse(normal, 1.0 / matrix.nodes(), pairs.vectors, workers);
-  std::minstd_rand noise;
+  const double shift = 1.0 / matrix.nodes();
+  const SplitCholesky factor(normal, shift, workers);
   const auto search = [&](Index count, double tolerance) {
-    return lanczos(inverse, count, tolerance, options.max_iterations, noise);
+    return lanczos(factor, shift, pairs.vectors, count, tolerance, options.max_iterations, workers);
   };
   // One Krylov space holds one vector per eigenvalue, so look again until nothing lower is left.
   while (pairs.values.size() < wanted ||
-         search(1, 1e-2).values[0] < pairs.values[wanted - 1] * (1 - 1e-9) - 1e-14) {
+         search(1, 2e-2).values[0] < pairs.values[wanted - 1] * (1 - 1e-9) - 1e-14) {
     const Index before = pairs.values.size();
     const Index missing = std::max<Index>(wanted - before, 1);
-    pairs = distinct_pairs(normal, pairs.vectors, search(missing, 1e-9).vectors, real);
+    pairs = distinct_pairs(normal, pairs.vectors, search(missing, 1e-8).vectors, real);
     if (pairs.values.size() == before) throw NotConverged("Spectra found no further eigenvector");
   }
   pairs.vectors = scale.asDiagonal() * pairs.vectors;
