@@ -1,5 +1,6 @@
 """Readers for the files in which people's labels come. Every error names its file."""
 
+import itertools
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -36,6 +37,20 @@ class OwnershipLabels:
     def marked(self) -> NDArray[np.bool_]:
         """The pixels on the figure's side of each labelled boundary."""
         return (self.towards_figure[..., 0] != 0) | (self.towards_figure[..., 1] != 0)
+
+
+def ownership_of_layers(layers: NDArray[Any]) -> OwnershipLabels:
+    """Labels from a map of regions whose values rise from back to front."""
+    ranks = np.unique(layers, return_inverse=True)[1].reshape(layers.shape)
+    padded = np.pad(ranks, 2, mode="edge")
+    height, width = ranks.shape
+    vectors, marked = np.zeros((height, width, 2), np.float32), np.zeros((height, width), bool)
+    for down, right in itertools.product(range(-2, 3), repeat=2):
+        behind = padded[2 + down :, 2 + right :][:height, :width] < ranks
+        vectors[behind] -= (down, right)
+        marked |= behind & (abs(down) + abs(right) == 1)
+    length = np.hypot(vectors[..., :1], vectors[..., 1:])
+    return OwnershipLabels(vectors * marked[..., None] / np.maximum(length, 1e-6), ranks)
 
 
 def is_matlab(path: PathLike) -> bool:

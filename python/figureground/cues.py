@@ -9,6 +9,7 @@ from figureground import checks
 from figureground._native import core
 from figureground.images import ImageLike
 
+ORIENTATIONS = 8
 MAX_ORIENTATIONS = 64
 _SELECTIVITY = 0.7  # the share of a contour's strength that an arc across it does not get
 

@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,6 +11,7 @@ from numpy.typing import NDArray
 from figureground import annotations, images
 from figureground.annotations import OwnershipLabels
 from figureground.files import PathLike
+from figureground.pipeline import working_shape
 
 _HELD_OWNERSHIP, _HELD_MASKS = 20, 80  # the last ones by name are for choosing settings
 
@@ -24,14 +26,12 @@ class Example:
     ownership: tuple[OwnershipLabels, ...] = ()
     mask: NDArray[np.bool_] | None = None  # the main object
 
-    def __post_init__(self) -> None:
-        maps = [*self.segmentations, *(labels.segmentation for labels in self.ownership)]
-        for labels in maps if self.mask is None else [*maps, self.mask]:
-            if labels.shape != self.image.shape[:2]:
-                raise ValueError(
-                    f"{self.name}: the labels have shape {labels.shape}, "
-                    f"expected the photo's {self.image.shape[:2]}"
-                )
+    @property
+    def owners(self) -> tuple[OwnershipLabels, ...]:
+        """`ownership`; or without that, the object in front of its ground."""
+        if self.ownership or self.mask is None:
+            return self.ownership
+        return (annotations.ownership_of_layers(self.mask.astype(np.int32)),)
 
 
 @dataclass(frozen=True)
@@ -41,10 +41,15 @@ class TrainingData:
     refit: list[Example]  # all that may be fitted to once the settings are chosen
 
 
+def _visible(path: Path) -> bool:
+    """Not one of the files that file managers leave in a folder."""
+    return not path.name.startswith(".") and path.name.lower() not in ("thumbs.db", "desktop.ini")
+
+
 def _files(folder: Path) -> list[Path]:
     if not folder.is_dir():
         raise FileNotFoundError(f"there is no folder {folder}")
-    return sorted(p for p in folder.iterdir() if p.is_file() and not p.name.startswith("."))
+    return sorted(p for p in folder.iterdir() if p.is_file() and _visible(p))
 
 
 def _example(path: Path) -> Example:
@@ -100,34 +105,52 @@ def _public_data(root: Path) -> TrainingData:
     )
 
 
+def _own_example(photo: Path, sources: dict[str, Path]) -> Example:
+    """A user's photo and its labels, shrunk to the size that `segment` works at."""
+    picture = images.load(photo)
+    shape = working_shape(picture.shape)
+    rows, columns = (
+        ((np.arange(m) + 0.5) * n / m).astype(int)
+        for m, n in zip(shape, picture.shape, strict=True)
+    )
+
+    def shrunk(labels: NDArray[Any], source: Path) -> NDArray[Any]:
+        if labels.shape != picture.shape:
+            raise ValueError(
+                f"{source} has shape {labels.shape}, expected the photo's {picture.shape}"
+            )
+        return labels[np.ix_(rows, columns)]
+
+    drawn, owners, mask = [], [], None
+    if source := sources.get("segments"):
+        for file in _files(source) if source.is_dir() else [source]:
+            drawn += [shrunk(labels, file) for labels in annotations.read_segmentations(file)]
+    if source := sources.get("layers"):
+        owners = [annotations.ownership_of_layers(shrunk(annotations.read_grey(source), source))]
+        drawn = drawn or [owners[0].segmentation]
+    if source := sources.get("masks"):
+        mask = shrunk(annotations.read_mask(source), source)
+    # Label values are only names, and may be any size.
+    drawn = [np.unique(labels, return_inverse=True)[1].reshape(shape) for labels in drawn]
+    return Example(photo.stem, picture.resized(shape).rgb8(), tuple(drawn), tuple(owners), mask)
+
+
 def _own_split(folder: Path) -> list[Example]:
     photos = _files(folder / "images")
-    stems = [path.stem for path in photos]
-    if not photos or len(set(stems)) < len(stems):
+    sources: dict[str, dict[str, Path]] = {photo.stem: {} for photo in photos}
+    if not photos or len(sources) < len(photos):
         raise ValueError(f"{folder / 'images'} must hold photos whose names differ before the dot")
-    labels: dict[str, dict[str, Path]] = {}
-    for kind in ("segments", "ownership", "masks"):
-        found = [p for p in (folder / kind).glob("*") if not p.name.startswith(".")]
-        labels[kind] = {p.name if p.is_dir() else p.stem: p for p in found}
-        for stem in labels[kind].keys() - set(stems):
-            raise ValueError(f"{labels[kind][stem]} has no photo in {folder / 'images'}")
-
-    examples = []
-    for path in photos:
-        example = _example(path)
-        if source := labels["segments"].get(path.stem):
-            files = _files(source) if source.is_dir() else [source]
-            drawn = tuple(s for file in files for s in annotations.read_segmentations(file))
-            example = replace(example, segmentations=drawn)
-        if source := labels["ownership"].get(path.stem):
-            owners = annotations.read_ownership(source, example.segmentations)
-            example = replace(example, ownership=owners)
-        if source := labels["masks"].get(path.stem):
-            example = replace(example, mask=annotations.read_mask(source))
-        if not example.segmentations and not example.ownership and example.mask is None:
-            raise ValueError(f"{path} has no labels in segments/, ownership/ or masks/ of {folder}")
-        examples.append(example)
-    return examples
+    for kind in ("segments", "layers", "masks"):
+        for path in filter(_visible, (folder / kind).glob("*")):
+            found = sources.get(path.name if path.is_dir() else path.stem)
+            if found is None or found.setdefault(kind, path) != path:
+                raise ValueError(
+                    f"{path} is not the one {kind} file of a photo in {folder / 'images'}"
+                )
+    for photo in photos:
+        if not sources[photo.stem]:
+            raise ValueError(f"{photo} has no labels in segments/, layers/ or masks/ of {folder}")
+    return [_own_example(photo, sources[photo.stem]) for photo in photos]
 
 
 def training_data(root: PathLike) -> TrainingData:

@@ -23,7 +23,7 @@ def _filled(name: str, value: ArrayLike) -> NDArray[np.float64]:
     measured = np.isfinite(values) & (values != 0)
     if not measured.any():
         raise ValueError(f"{name} is all holes, expected some finite value other than zero")
-    return images._filled(values[..., None], measured)[..., 0]
+    return images.fill_masked(values[..., None], measured)[..., 0]
 
 
 def nearness_of_depth(depth: ArrayLike) -> NDArray[np.float64]:

@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike, NDArray
 from PIL import Image
 
 from figureground import checks, decoding
+from figureground._native import core
 from figureground.files import PathLike
 
 ImageLike = PathLike | Image.Image | ArrayLike
@@ -108,7 +109,7 @@ def load(
         kept = given if kept is None else kept & given
     kept = _mask_or_none(kept)
     if kept is not None:
-        colour = _filled(colour, kept)  # from here on, nothing sees what was under the mask
+        colour = fill_masked(colour, kept)  # from here on, nothing sees what was under the mask
     if colour.shape[2] == 3 and _is_grey(colour):
         colour = colour[..., :1]
     pixels = np.ascontiguousarray(_scaled(colour, limits))
@@ -177,10 +178,8 @@ def _mask_or_none(kept: NDArray[np.bool_] | None) -> NDArray[np.bool_] | None:
     return kept
 
 
-def _filled(colour: NDArray[Any], kept: NDArray[np.bool_]) -> NDArray[Any]:
+def fill_masked(colour: NDArray[Any], kept: NDArray[np.bool_]) -> NDArray[Any]:
     """Each masked pixel takes after the nearest kept one, so the mask's edge is no contour."""
-    from figureground._native import core
-
     filled = core.fill_masked(np.ascontiguousarray(colour).view(np.uint8), kept, threads=1)
     return filled.view(colour.dtype).reshape(colour.shape)
 

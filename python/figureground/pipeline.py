@@ -11,8 +11,8 @@ from numpy.typing import ArrayLike, NDArray
 from figureground import checks, graph, images, models
 from figureground import settings as settings_module
 from figureground._native import core
-from figureground.cues import Cues, Floats, orient
-from figureground.embedding import SOLVERS, Embedding, Solver, embed
+from figureground.cues import ORIENTATIONS, Cues, Floats, orient
+from figureground.embedding import SOLVERS, Solver, embed
 from figureground.hierarchy import Hierarchy
 from figureground.images import ImageLike, Picture
 from figureground.scene import Scene
@@ -92,7 +92,11 @@ def segment(
         order = embedding.order.reshape(picture.shape).astype(np.float32, copy=False)
         del measurements
     with stage("contours"):
-        contours = global_contours(found, embedding, picture.mask, settings, threads)
+        orientations = ORIENTATIONS if found.oriented is None else found.oriented.shape[2]
+        spectral = spectral_contours(
+            embedding, picture.shape, orientations=orientations, mask=picture.mask, threads=threads
+        )
+        contours = global_contours(found, spectral, settings, threads)
     with stage("hierarchy"):
         hierarchy = calibrated_hierarchy(contours, picture.mask, settings, threads)
     with stage("scene"):
@@ -121,16 +125,11 @@ def _own_cues(cues: Cues, picture: Picture) -> Cues:
     return cues.masked(picture.mask)
 
 
-def global_contours(
-    cues: Cues, embedding: Embedding, mask: Mask, settings: Settings, threads: int
-) -> Floats:
-    """gPb: the local contours, mixed with those of the eigenvectors."""
+def global_contours(cues: Cues, spectral: Floats, settings: Settings, threads: int) -> Floats:
+    """gPb: the local contours mixed into sPb, in place."""
     local = orient(cues.edges, None, threads) if cues.oriented is None else cues.oriented
-    contours = spectral_contours(
-        embedding, cues.shape, orientations=local.shape[2], mask=mask, threads=threads
-    )
-    core.mix_contours(local, contours, settings.spectral_share, settings.spectral_half, threads)
-    return contours
+    core.mix_contours(local, spectral, settings.spectral_share, settings.spectral_half, threads)
+    return spectral
 
 
 def calibrated_hierarchy(

@@ -28,10 +28,14 @@ class Regions:
 
     @classmethod
     def ranked(
-        cls, hierarchy: Hierarchy, region_of_leaf: Labels, order: Floats, image: NDArray[np.uint8]
+        cls,
+        hierarchy: Hierarchy,
+        region_of_leaf: Labels,
+        order: Floats,
+        image: NDArray[np.uint8],
+        threads: int,
     ) -> "Regions":
         """Renumber regions that are in raster order by their mean order."""
-        threads = thread_count(None)
         leaf_sums = core.region_sums(hierarchy.leaves, hierarchy.n_leaves, order, threads)
         area, total = (np.bincount(region_of_leaf, column)[1:] for column in leaf_sums.T)
         means = (total / np.maximum(area, 1)).astype(np.float32)

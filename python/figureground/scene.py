@@ -34,12 +34,18 @@ class Scene:
     cues: Cues | None = None  #: with `keep_stages=True`, at the resolution that was worked at
     embedding: Embedding | None = None  #: likewise
 
-    def regions(self, *, threshold: float | None = None, n_regions: int | None = None) -> Regions:
+    def regions(
+        self,
+        *,
+        threshold: float | None = None,
+        n_regions: int | None = None,
+        threads: int | None = None,
+    ) -> Regions:
         """Cut the hierarchy as `Hierarchy.cut` does; by default at the model's fitted level."""
         if threshold is None and n_regions is None:
             threshold = self.settings.threshold
         table = self.hierarchy.region_of_leaf(threshold=threshold, n_regions=n_regions)
-        return Regions.ranked(self.hierarchy, table, self.order, self.image)
+        return Regions.ranked(self.hierarchy, table, self.order, self.image, thread_count(threads))
 
     def plot(self, regions: Regions | None = None) -> Image.Image:
         """One picture of the photo, its boundaries, its regions and their order."""

@@ -7,7 +7,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from figureground import checks
 from figureground._native import core
-from figureground.cues import MAX_ORIENTATIONS, Floats
+from figureground.cues import MAX_ORIENTATIONS, ORIENTATIONS, Floats
 from figureground.embedding import Embedding
 from figureground.threads import thread_count
 
@@ -25,7 +25,7 @@ def spectral_contours(
     embedding: Embedding,
     shape: tuple[int, int],
     *,
-    orientations: int = 8,
+    orientations: int = ORIENTATIONS,
     mask: ArrayLike | None = None,
     threads: int | None = None,
 ) -> Floats:

@@ -71,7 +71,7 @@ def _update(job: Job) -> tuple[Record, bool]:
         return record, True
 
     scene = job.recipe.segment(job.photo, job.threads)
-    regions = job.recipe.cut(scene)
+    regions = job.recipe.cut(scene, job.threads)
     Path(job.stem).parent.mkdir(parents=True, exist_ok=True)
     if old is not None and not old.written:  # a run was killed while it wrote here
         files.remove_leftovers(job.targets)

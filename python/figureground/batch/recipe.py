@@ -47,8 +47,8 @@ class Recipe:
             threads=threads,
         )
 
-    def cut(self, scene: fg.Scene) -> fg.Regions:
-        return scene.regions(n_regions=self.n_regions, threshold=self.threshold)
+    def cut(self, scene: fg.Scene, threads: int | None = None) -> fg.Regions:
+        return scene.regions(n_regions=self.n_regions, threshold=self.threshold, threads=threads)
 
 
 @functools.lru_cache(maxsize=1)

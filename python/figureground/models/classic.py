@@ -16,6 +16,7 @@ from figureground.settings import Settings
 GRADIENTS = 12  # brightness, two colour channels and texture, each at three scales
 SHAPEMES, DESCRIPTOR_SIZE = 64, 204
 FAINTEST = 0.05  # weaker contours get no ownership
+_FLANKS = 0.5  # thinning keeps this share beside the crest, which plugs its gaps at junctions
 _SPREAD = 3.0  # pixels: the σ over which neighbouring answers are averaged
 
 
@@ -30,7 +31,7 @@ class Crest:
     @classmethod
     def of(cls, oriented: Floats, threads: int) -> "Crest":
         thin, normal = core.thin_contours(oriented, threads)
-        # Neighbours on a contour have nearly the same surroundings, so every third one will do.
+        # Neighbours on a contour have nearly the same surroundings, so two in five will do.
         rows, columns = np.divmod(np.flatnonzero(thin > FAINTEST), thin.shape[1])
         chosen = (rows + 2 * columns) % 5 < 2
         return cls(thin, normal, rows[chosen] * thin.shape[1] + columns[chosen])
@@ -64,10 +65,9 @@ class ClassicModel(Model):
 
     def detect(self, picture: Picture, threads: int) -> Cues:
         mpb, local = self.contours(picture, threads)
-        ownership = self._ownership(Crest.of(mpb, threads), threads)
-        return Cues(core.channel_maximum(mpb, threads), ownership, oriented=local).masked(
-            picture.mask
-        )
+        crest = Crest.of(mpb, threads)
+        edges = np.maximum(crest.thin, _FLANKS * core.channel_maximum(mpb, threads))
+        return Cues(edges, self._ownership(crest, threads), oriented=local).masked(picture.mask)
 
     def _ownership(self, crest: Crest, threads: int) -> Floats:
         # einsum, unlike BLAS, sums in one order whatever the number of threads.

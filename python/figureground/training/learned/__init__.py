@@ -1,1 +1,58 @@
-"""Fits the cue network. Needs the `train` extra."""
+"""Fits the cue network, and the pipeline's settings to it. Needs the `train` extra."""
+
+import hashlib
+from pathlib import Path
+
+import numpy as np
+import torch
+
+from figureground.datasets import TrainingData
+from figureground.models import LearnedModel
+from figureground.settings import Settings
+from figureground.training import tuning
+from figureground.training.learned.export import to_model, to_network
+from figureground.training.learned.loop import fit_network
+from figureground.training.learned.network import CueNetwork
+
+_START = Settings(alpha=0.03, spectral_share=0.2, spectral_half=0.2, small_area=30)
+_FINE_TUNING_RATE, _REFIT_RATE = 0.2, 0.6  # of the learning rate for a new decoder
+
+
+def _fingerprint(data: TrainingData, start: LearnedModel | None, steps: int) -> str:
+    """Names the checkpoints, so that a run never resumes from one of other data."""
+    digest = hashlib.sha256(f"{steps} {len(data.fit)}".encode())
+    arrays = [] if start is None else list(start.to_arrays().values())
+    for e in data.refit:
+        arrays += [e.image, *e.segmentations, *(labels.segmentation for labels in e.owners)]
+    for array in arrays:
+        digest.update(np.ascontiguousarray(array).data)
+    return digest.hexdigest()[:12]
+
+
+def train(
+    data: TrainingData,
+    *,
+    start: LearnedModel | None,
+    steps: int,
+    refit_steps: int,
+    checkpoints: Path,
+    threads: int,
+    progress: bool,
+) -> LearnedModel:
+    """Fit to `data.fit`, choose the settings on `data.tune`, then go on fitting to both.
+
+    `start` is a model to fine-tune; without one, the backbone's ImageNet weights are fetched.
+    """
+    torch.set_num_threads(threads)
+    torch.manual_seed(0)
+    network = CueNetwork(pretrained=True) if start is None else to_network(start)
+    rate = 1.0 if start is None else _FINE_TUNING_RATE
+    name = _fingerprint(data, start, steps)
+
+    fit_network(network, data.fit, steps, rate, checkpoints / f"{name}-fit.pt", progress)
+    model = to_model(network, _START if start is None else start.settings)
+    segmented, owned = [e for e in data.tune if e.segmentations], [e for e in data.tune if e.owners]
+    settings = tuning.tune(model, segmented, owned, threads, progress)
+    checkpoint = checkpoints / f"{name}-refit-{refit_steps}.pt"
+    fit_network(network, data.refit, refit_steps, rate * _REFIT_RATE, checkpoint, progress)
+    return to_model(network, settings)

@@ -44,9 +44,14 @@ class Views:
         example = self._examples[index]
         image = torch.tensor(example.image).permute(2, 0, 1) / 255
         target = self._targets[index].float()
-        if example.segmentations and random.random() < 0.03:
+        if example.segmentations and (draw := random.random()) < 0.04:
             image = _drawing(example, random)
             target[targets.FIGURE_WEIGHT] = 0
+            if draw < 0.01:  # an empty picture has no contours, not even along its frame
+                image = torch.tensor(random.random((3, 1, 1))).float().expand_as(image)
+                target[targets.CONTOUR] = target[targets.ORIENTATION] = target[
+                    targets.OWNERSHIP
+                ] = 0
 
         upright = not example.segmentations or random.random() < 0.85
         angle = random.normal(0, 0.12) if upright else random.uniform(-np.pi, np.pi)

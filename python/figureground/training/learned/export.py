@@ -9,6 +9,7 @@ import numpy as np
 import onnx
 import torch
 from torch import Tensor, nn
+from torch.nn import functional as F
 
 from figureground.models import LearnedModel, runtime
 from figureground.settings import Settings
@@ -16,6 +17,13 @@ from figureground.training.learned.network import CueNetwork, double
 
 # The network is never quite sure that there is no contour; below this, there is none.
 _FLOOR = 0.01
+
+
+def _varied(rgb: Tensor) -> Tensor:
+    """(H, W): 0 where the 12×12 pixels around have one colour, and 1 from half a grey level on."""
+    cells = F.avg_pool2d(rgb, 4)
+    spread = F.max_pool2d(cells, 3, 1, 1) + F.max_pool2d(-cells, 3, 1, 1)
+    return F.interpolate((spread.amax(1, keepdim=True) * 510).clamp(0, 1), scale_factor=4.0)[0, 0]
 
 
 class Deployed(nn.Module):
@@ -26,8 +34,9 @@ class Deployed(nn.Module):
         self.network = network
 
     def forward(self, image: Tensor) -> tuple[Tensor, ...]:
-        outputs = self.network(image.permute(2, 0, 1)[None].float() / 255)
-        edges = (outputs.contour[0, 0].sigmoid() - _FLOOR).relu() / (1 - _FLOOR)
+        rgb = image.permute(2, 0, 1)[None].float() / 255
+        outputs = self.network(rgb)
+        edges = (outputs.contour[0, 0].sigmoid() - _FLOOR).relu() / (1 - _FLOOR) * _varied(rgb)
         logits = outputs.ownership[0]
         length = (logits[0] * logits[0] + logits[1] * logits[1] + 1e-12).sqrt()
         ownership = logits * ((length / 2).tanh() / length)  # P(this side) − P(the other)

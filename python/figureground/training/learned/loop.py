@@ -20,7 +20,6 @@ _CHECKPOINT_STEPS = 100
 def fit_network(
     network: CueNetwork,
     examples: Sequence[Example],
-    *,
     steps: int,
     rate: float,
     checkpoint: Path,
