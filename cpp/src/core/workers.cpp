@@ -64,9 +64,12 @@ struct Workers::State {
 
   void drain(const std::function<void(Index)>& body) {
     keep_first_error([&] {
-      for (Index i = next++; i < count; i = next++) {
+      // Tasks that run at the same time are far apart. Neighbours would fault in the same huge
+      // page, and each would wait for the kernel to clear a copy of it.
+      const Index lane = chunks(count, threads);
+      for (Index turn = next++; turn < lane * threads; turn = next++) {
         check();
-        body(i);
+        if (const Index i = turn % threads * lane + turn / threads; i < count) body(i);
       }
     });
   }

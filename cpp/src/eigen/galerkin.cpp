@@ -6,15 +6,15 @@
 namespace figureground::eigen {
 namespace {
 
-// Sums terms into a sparse vector, without branching on whether an index is new.
+// Sums terms into a sparse vector.
 template <class Real>
-class SparseSum {
+class alignas(64) SparseSum {  // each thread has its own, on its own cache line
  public:
   void reserve(Index size) {
     if (!values_.empty()) return;
     values_.resize(size, 0);
     seen_.resize(size, 0);
-    indices_.resize(size + 1);
+    indices_.resize(size);
   }
 
   // Runs terms(add), where add(index, value) is one term.
@@ -24,9 +24,10 @@ class SparseSum {
     std::int16_t* seen = seen_.data();
     Node* next = indices_.data() + count_;
     terms([&](Node index, std::complex<Real> value) {
-      *next = index;
-      next += 1 - seen[index];
-      seen[index] = 1;
+      if (seen[index] == 0) {
+        seen[index] = 1;
+        *next++ = index;
+      }
       values[index] += value;
     });
     count_ = next - indices_.data();

@@ -81,6 +81,11 @@ def write_graph() -> None:
             shapes[tensor.name] = list(tensor.dims)
             onnx.external_data_helper.set_external_data(tensor, location="weights")
             tensor.ClearField("raw_data")
+    # The exporter computes a zero bias where there is none, which stops the runtime's fusions.
+    zeros = {node.output[0] for node in graph.node if node.op_type == "Expand"}
+    for node in graph.node:
+        if node.op_type == "Conv" and node.input[-1] in zeros:
+            del node.input[-1]
     for item in (model, graph, *graph.node, *graph.input, *graph.output, *graph.initializer):
         item.ClearField("metadata_props")  # stack traces of the export
     graph.ClearField("value_info")
