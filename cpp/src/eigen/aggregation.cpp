@@ -49,9 +49,17 @@ Aggregates<Real> aggregate(const Laplacian<Real>& matrix, double cutoff, bool at
     return attractive_only && w.real() < -std::abs(w.imag()) ? 0 : squared(w);
   };
 
-  for (Index p = 0; p < nodes; ++p) {
-    workers.check_every(p);
-    if (result.of[p] != kUnassigned) continue;
+  // Until they are numbered, aggregates are named by their roots.
+  const Bands bands(nodes, 2 * matrix.bandwidth);
+  const auto for_unassigned = [&](const auto& visit) {
+    bands.run(0, workers, [&](Index, Index begin, Index end) {
+      for (auto p = static_cast<Node>(begin); p < end; ++p) {
+        workers.check_every(p);
+        if (result.of[p] == kUnassigned) visit(p);
+      }
+    });
+  };
+  for_unassigned([&](Node p) {
     const double bar = cutoff * cutoff * matrix.mass[p];
     const auto strong = [&](Index e) {
       return tie(e) >= bar * matrix.mass[neighbours[e]] && neighbours[e] != p;
@@ -63,17 +71,15 @@ Aggregates<Real> aggregate(const Laplacian<Real>& matrix, double cutoff, bool at
       any = true;
       free = result.of[neighbours[e]] == kUnassigned;
     }
-    if (!any || !free) continue;
-    result.of[p] = result.count++;
+    if (!any || !free) return;
+    result.of[p] = p;
     for (Index e = starts[p]; e < starts[p + 1]; ++e) {
       if (strong(e)) result.join(neighbours[e], p, std::conj(weights[e]));
     }
-  }
+  });
 
   const Buffer<Node> rooted = result.of;
-  for (Index p = 0; p < nodes; ++p) {
-    workers.check_every(p);
-    if (result.of[p] != kUnassigned) continue;
+  for_unassigned([&](Node p) {
     // Aggregates would grow into chains if late joiners drew others in as readily as members do.
     Index best = -1;
     double strongest = 0;
@@ -86,18 +92,17 @@ Aggregates<Real> aggregate(const Laplacian<Real>& matrix, double cutoff, bool at
     }
     const double bar = cutoff * matrix.mass[p] / 4;
     if (best < 0 || strongest < bar * bar) {
-      result.of[p] = result.count++;
-      continue;
+      result.of[p] = p;
+      return;
     }
-    if (result.of[neighbours[best]] == kUnassigned) result.of[neighbours[best]] = result.count++;
+    if (result.of[neighbours[best]] == kUnassigned) result.of[neighbours[best]] = neighbours[best];
     result.join(p, neighbours[best], weights[best]);
-  }
+  });
 
   // Numbering by first member hands the narrow bandwidth down to the next level.
-  Buffer<Node> renumbered(result.count, kUnassigned);
-  Node next = 0;
+  Buffer<Node> renumbered(nodes, kUnassigned);
   for (Node& id : result.of) {
-    if (renumbered[id] == kUnassigned) renumbered[id] = next++;
+    if (renumbered[id] == kUnassigned) renumbered[id] = result.count++;
     id = renumbered[id];
   }
   return result;
@@ -168,32 +173,29 @@ Prolongator<Real> smoothed_aggregation(const Laplacian<Real>& matrix, Workers& w
   Prolongator<Real> prolongator{Buffer<typename Prolongator<Real>::Row>(nodes), groups.count};
   std::vector<Buffer<Node>> places(workers.threads());
   workers.for_chunks(nodes, 2048, [&](Index begin, Index end) {
-    Buffer<Node>& place = places[workers.slot()];  // of each aggregate in `entries`, or 0
+    Buffer<Node>& place = places[workers.slot()];  // of each aggregate in `entries`, from 1
     place.resize(groups.count, 0);
     std::vector<std::pair<Node, std::complex<Real>>> entries;
     for (Index p = begin; p < end; ++p) {
-      entries.resize(std::max<Index>(std::ssize(entries),
-                                     matrix.graph.starts[p + 1] - matrix.graph.starts[p] + 3));
       // A node that is nearly cut off is a mode of its own, which smoothing would erase.
       const double diagonal = std::max<double>(matrix.diagonal[p], frequency / 3 * matrix.mass[p]);
       const Real step = diagonal > 0 ? kDamping / diagonal : 0;
-      Node used = 1;
-      entries[1] = {groups.of[p], groups.phase[p] * (1 - step * matrix.diagonal[p])};
-      entries[2].second = 0;
-      place[groups.of[p]] = 1;
-      for (Index e = matrix.graph.starts[p]; e < matrix.graph.starts[p + 1]; ++e) {
+      entries.clear();
+      const auto add = [&](Node q, std::complex<Real> weight) {
+        Node& at = place[groups.of[q]];
+        if (at == 0) {
+          entries.emplace_back(groups.of[q], 0);
+          at = static_cast<Node>(entries.size());
+        }
+        entries[at - 1].second += weight * groups.phase[q];
+      };
+      add(p, 1 - step * matrix.diagonal[p]);
+      for (Index e = matrix.graph.starts[p], last = matrix.graph.starts[p + 1]; e < last; ++e) {
         const Node q = matrix.graph.neighbours[e];
-        if (q == p) continue;
-        const Node group = groups.of[q];
-        const bool fresh = place[group] == 0;
-        used += fresh;
-        const Node at = place[group] = fresh ? used : place[group];
-        entries[used + 1].second = 0;
-        entries[at].first = group;
-        entries[at].second += step * matrix.graph.weights[e] * groups.phase[q];
+        if (q != p) add(q, step * matrix.graph.weights[e]);
       }
-      for (Node i = 1; i <= used; ++i) place[entries[i].first] = 0;
-      prolongator.rows[p] = truncate<Real>(std::span(entries).subspan(1, used));
+      for (const auto& entry : entries) place[entry.first] = 0;
+      prolongator.rows[p] = truncate<Real>(entries);
     }
   });
   return prolongator;

@@ -26,7 +26,7 @@ struct Panel {
   Index first;
 
   [[nodiscard]] auto at(const Block<Real>& block, Index node) const {
-    return Row::Map(reinterpret_cast<Real*>(block.row(node) + first));
+    return Row::Map(reinterpret_cast<Real*>(block.data + node * block.cols() + first));
   }
 
   // Each of this panel's values, once for the real part and once for the imaginary part.
@@ -42,11 +42,11 @@ struct Panel {
   }
 
   EIGEN_ALWAYS_INLINE static Row times_i(const Row& row) {
+    using Complex = std::complex<Real>;
+    using Columns = Eigen::Array<Complex, Width, 1>;
     Row turned;
-    for (int i = 0; i < 2 * Width; i += 2) {
-      turned[i] = -row[i + 1];
-      turned[i + 1] = row[i];
-    }
+    Columns::Map(reinterpret_cast<Complex*>(turned.data())) =
+        Columns::Map(reinterpret_cast<const Complex*>(row.data())) * Complex(0, 1);
     return turned;
   }
 };

@@ -12,17 +12,21 @@ constexpr Index kChunk = 4096;
 template <class Real>
 void Laplacian<Real>::finish(Workers& workers) {
   diagonal.resize(nodes());
+  is_complex.resize(nodes());
   std::vector<Index> reaches(Workers::chunks(nodes(), kChunk));
   workers.for_chunks(nodes(), kChunk, [&](Index begin, Index end) {
     Index reach = 0;
     for (Index p = begin; p < end; ++p) {
       Real sum = row_sum[p].real();
+      bool turned = row_sum[p].imag() != 0;
       for (Index e = graph.starts[p]; e < graph.starts[p + 1]; ++e) {
         const Index distance = std::abs(graph.neighbours[e] - p);
         sum += distance == 0 ? 0 : graph.weights[e].real();
+        turned |= graph.weights[e].imag() != 0;
         reach = std::max(reach, distance);
       }
       diagonal[p] = sum;
+      is_complex[p] = turned ? 1 : 0;
     }
     reaches[begin / kChunk] = reach;
   });
@@ -32,7 +36,7 @@ void Laplacian<Real>::finish(Workers& workers) {
 template <class Real>
 Laplacian<Real> make_laplacian(GraphView<Real> graph, Workers& workers) {
   const Index nodes = graph.nodes();
-  Laplacian<Real> matrix{graph, Buffer<std::complex<Real>>(nodes), Buffer<Real>(nodes), {}};
+  Laplacian<Real> matrix{graph, Buffer<std::complex<Real>>(nodes), Buffer<Real>(nodes), {}, {}};
   workers.for_chunks(nodes, kChunk, [&](Index begin, Index end) {
     for (Index p = begin; p < end; ++p) {
       Real degree = 0;

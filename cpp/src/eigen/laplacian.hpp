@@ -15,28 +15,32 @@ struct Laplacian {
 
   GraphView<Real> graph;
   Buffer<Complex> row_sum;
-  Buffer<Real> mass;      // D
-  Buffer<Real> diagonal;  // of L
-  Index bandwidth = 0;    // the largest |p − q| of an entry
+  Buffer<Real> mass;                // D
+  Buffer<Real> diagonal;            // of L
+  Buffer<std::uint8_t> is_complex;  // on a photo, only the rows with an ordering link are
+  Index bandwidth = 0;              // the largest |p − q| of an entry
 
   [[nodiscard]] Index nodes() const { return graph.nodes(); }
 
   // One node's row of L x.
   template <int Width>
-  EIGEN_ALWAYS_INLINE auto apply(Panel<Real, Width> panel, const Block<Real>& x, Index p) const {
+  [[gnu::flatten]] EIGEN_ALWAYS_INLINE auto apply(Panel<Real, Width> panel, const Block<Real>& x,
+                                                  Index p) const {
     using Row = typename Panel<Real, Width>::Row;
-    const auto own = panel.at(x, p);
-    Row real = row_sum[p].real() * own;
-    Row imaginary = row_sum[p].imag() * own;
-    for (Index e = graph.starts[p], end = graph.starts[p + 1]; e < end; ++e) {
-      const auto other = panel.at(x, graph.neighbours[e]);
-      real += graph.weights[e].real() * (own - other);
-      imaginary += graph.weights[e].imag() * (own - other);
-    }
-    return Row(real + panel.times_i(imaginary));
+    const Row own = panel.at(x, p);
+    const auto sum_with = [&](const auto& part) {
+      Row sum = part(row_sum[p]) * own;
+      for (Index e = graph.starts[p], end = graph.starts[p + 1]; e < end; ++e) {
+        sum += part(graph.weights[e]) * (own - panel.at(x, graph.neighbours[e]));
+      }
+      return sum;
+    };
+    Row result = sum_with([](Complex z) { return z.real(); });
+    if (is_complex[p] != 0) result += panel.times_i(sum_with([](Complex z) { return z.imag(); }));
+    return result;
   }
 
-  // Sets `diagonal` and `bandwidth` from the graph and the row sums.
+  // Sets `diagonal`, `is_complex` and `bandwidth` from the graph and the row sums.
   void finish(Workers& workers);
 };
 
