@@ -1,0 +1,65 @@
+"""The manual's examples run, and its links lead somewhere."""
+
+import doctest
+import importlib
+import pkgutil
+import re
+import shlex
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from PIL import Image
+from skimage import data as samples
+
+import figureground as fg
+
+ROOT = Path(__file__).parents[1]
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+MODULES = [
+    module.name
+    for module in pkgutil.walk_packages(fg.__path__, "figureground.", onerror=lambda _: None)
+    if not re.search(r"\._|\.training", module.name)
+]
+
+
+def blocks(page, language):
+    return re.findall(rf"^```{language}\n(.*?)^```", page.read_text(), re.MULTILINE | re.DOTALL)
+
+
+@pytest.fixture
+def workplace(tmp_path, monkeypatch):
+    (tmp_path / "photos").mkdir()
+    for name in ("photo.jpg", "photos/cat.jpg"):
+        Image.fromarray(samples.chelsea()).save(tmp_path / name)
+    monkeypatch.chdir(tmp_path)
+
+
+@pytest.mark.parametrize("page", [p for p in PAGES if blocks(p, "python")], ids=lambda p: p.name)
+def test_python_examples_run(page, workplace):
+    variables = {}
+    for block in blocks(page, "python"):
+        exec(compile(block, str(page), "exec"), variables)
+
+
+def test_the_guide_s_command_runs(workplace):
+    (command,) = blocks(ROOT / "docs/guide.md", "sh")
+    subprocess.run([sys.executable, "-m", *shlex.split(command)], check=True)
+    assert list(Path("out").rglob("cat.jpg.labels.png"))
+
+
+def test_docstring_examples_run():
+    results = [doctest.testmod(importlib.import_module(name)) for name in MODULES]
+    assert sum(result.failed for result in results) == 0
+    assert sum(result.attempted for result in results) > 10
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda p: p.name)
+def test_links_lead_somewhere(page):
+    for path, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text()):
+        target = page.parent / path if path else page
+        assert target.exists(), path
+        if anchor:
+            titles = re.findall(r"^#+ (.*)", target.read_text(), re.MULTILINE)
+            assert anchor in [re.sub(r"[^\w -]", "", t).lower().replace(" ", "-") for t in titles]

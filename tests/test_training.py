@@ -1,0 +1,169 @@
+import importlib.util
+import json
+import os
+
+import numpy as np
+import pytest
+from click.testing import CliRunner
+from PIL import Image
+
+import figureground as fg
+from figureground import annotations, datasets
+from figureground.cli import main
+
+needs_torch = pytest.mark.skipif(
+    not importlib.util.find_spec("timm") and not os.environ.get("FIGUREGROUND_NO_SKIPS"),
+    reason="needs the train extra",
+)
+
+
+def discs(seed, shape=(96, 128)):
+    """Discs that hide each other, and each pixel's layer."""
+    random = np.random.default_rng(seed)
+    rows, columns = np.indices(shape)
+    layers = np.zeros(shape, np.uint8)
+    for layer in (1, 2, 3):
+        y, x = random.uniform(0.25, 0.75, 2) * shape
+        layers[np.hypot(rows - y, columns - x) < random.uniform(0.13, 0.22) * shape[0]] = layer
+    colours = random.permutation([(200, 60, 50), (40, 70, 170), (230, 220, 90), (50, 140, 70)])
+    return np.uint8(colours[layers] + random.normal(0, 3, (*shape, 3))), layers
+
+
+def write(path, array):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    Image.fromarray(array).save(path)
+
+
+@pytest.fixture
+def folder(tmp_path):
+    for seed in range(7):
+        image, layers = discs(seed)
+        split = tmp_path / "data" / ("train" if seed < 5 else "val")
+        write(split / "images" / f"{seed}.png", image)
+        write(split / "layers" / f"{seed}.png", layers)
+        write(split / "masks" / f"{seed}.png", layers > 0)
+    return tmp_path / "data"
+
+
+def train(*arguments):
+    result = CliRunner().invoke(
+        main, ["train", *map(str, arguments), "--json"], catch_exceptions=False
+    )
+    assert result.exit_code == 0, result.output
+    return fg.load_model(json.loads(result.stdout)["output"])
+
+
+def test_ownership_of_layers_marks_the_front_side_and_points_into_it():
+    labels = annotations.ownership_of_layers(np.repeat([[7, 7, 7, 2, 2]], 3, axis=0))
+    assert labels.marked.tolist() == [[False, False, True, False, False]] * 3
+    np.testing.assert_allclose(labels.towards_figure[:, 2], [[0, -1]] * 3)
+
+
+def test_large_photos_are_shrunk_with_their_labels(folder):
+    image, layers = discs(9, (642, 962))
+    write(folder / "train/images/large.png", image)
+    write(folder / "train/segments/large/first.png", layers)
+    write(folder / "train/segments/large/second.png", layers.clip(0, 2))
+    example = datasets.training_data(folder).fit[-1]
+    assert example.image.shape == (321, 481, 3)
+    np.testing.assert_array_equal(example.segmentations[0], layers[1::2, 1::2])
+    assert [labels.max() for labels in example.segmentations] == [3, 2]
+
+
+@pytest.mark.parametrize(
+    ("path", "shape", "message"),
+    [
+        ("train/images/new.png", (8, 8), "new.png has no labels"),
+        ("train/masks/orphan.png", (8, 8), "orphan.png is not the one masks file"),
+        ("train/layers/0.png", (8, 8), r"0.png has shape \(8, 8\)"),
+        ("train/images/0.bmp", (96, 128), "names differ"),
+    ],
+)
+def test_a_faulty_folder_is_an_error_that_names_the_file(folder, path, shape, message):
+    write(folder / path, np.zeros(shape, np.uint8))
+    with pytest.raises(ValueError, match=message):
+        datasets.training_data(folder)
+
+
+def test_no_labels_for_settings_or_reports_are_fitted_to(data):
+    split = datasets.training_data(data)
+    reported = {path.stem for path in (data / "ownership/testfg").iterdir()}
+    assert not any(e.owners for e in split.refit if e.name in reported)
+    for has in (lambda e: e.segmentations, lambda e: e.owners):
+        assert not {e.name for e in split.fit if has(e)} & {e.name for e in split.tune if has(e)}
+    held = {
+        path.stem
+        for folder in ("bsds500/images/test", "ecssd/check/images")
+        for path in (data / folder).iterdir()
+    }
+    assert not held & {e.name for e in split.refit + split.tune}
+
+
+def test_classic_training_learns_contours_and_that_convex_is_in_front(folder, tmp_path):
+    model = train("classic", folder, "-o", tmp_path / "classic.npz")
+    image, layers = discs(20)
+    scene = fg.segment(image, cues=model, keep_stages=True)
+    assert fg.metrics.regions([scene], [[layers]]).covering.ods > 0.85
+    truth = [[annotations.ownership_of_layers(layers)]]
+    assert fg.metrics.local_ownership([scene.cues], truth) > 0.75
+
+
+@needs_torch
+def test_the_packaged_graph_computes_what_pytorch_does():
+    import torch
+
+    from figureground.training.learned import export
+
+    model, (image, _) = fg.load_model("learned"), discs(0)
+    with torch.no_grad():
+        expected = export.Deployed(export.to_network(model)).eval()(torch.tensor(image))
+    for ours, theirs in zip(model.network.run(image, 1), expected, strict=True):
+        np.testing.assert_allclose(ours, theirs.numpy(), atol=2e-3)
+
+
+@needs_torch
+def test_views_keep_vectors_on_the_figure_s_side():
+    from figureground.training.learned import augmentation, targets
+
+    image, layers = discs(0, (200, 240))
+    views = augmentation.Views([datasets.Example("disc", image, mask=layers == 3)])
+    for target in views.batch(6, seed=0)[1].numpy():
+        slope = np.array(np.gradient(target[targets.FIGURE]))
+        slope *= (np.hypot(*slope) > 0.05) & (target[targets.FIGURE_WEIGHT] > 0.99)
+        inwards, angle = target[targets.OWNERSHIP], np.arctan2(*slope)
+        doubled = np.array([np.cos(2 * angle), np.sin(2 * angle)]) * np.hypot(*slope)
+        for ours, expected in ((inwards, slope), (target[targets.ORIENTATION], doubled)):
+            assert (ours * expected).sum() > 0.8 * (np.hypot(*ours) * np.hypot(*expected)).sum() > 0
+
+
+@needs_torch
+def test_fine_tuning_resumes_and_its_model_runs(folder, tmp_path, monkeypatch):
+    from figureground.training import tuning
+    from figureground.training.learned import augmentation
+
+    arguments = ("learned", folder, "-o", tmp_path / "own.npz", "--from", "learned", "--steps", 2)
+    with monkeypatch.context() as patch:
+        patch.setattr(tuning, "tune", lambda *_: (_ for _ in ()).throw(KeyboardInterrupt))
+        assert CliRunner().invoke(main, ["train", *map(str, arguments)]).exit_code != 0
+    assert not (tmp_path / "own.npz").exists()
+
+    batches, draw = [], augmentation.Views.batch
+    monkeypatch.setattr(
+        augmentation.Views, "batch", lambda *a, **k: batches.append(1) or draw(*a, **k)
+    )
+    model = train(*arguments, "--refit-steps", 1)
+    assert len(batches) == 1
+    assert not (tmp_path / "own.npz.checkpoints").exists()
+
+    name, shipped = "network.fine_head.weight", fg.load_model("learned")
+    assert not np.array_equal(model.to_arrays()[name], shipped.to_arrays()[name])
+    image, layers = discs(20)
+    assert fg.metrics.regions([fg.segment(image, cues=model)], [[layers]]).covering.ods > 0.85
+
+
+def test_only_a_learned_model_can_be_fine_tuned(folder, tmp_path):
+    result = CliRunner().invoke(
+        main, ["train", "learned", str(folder), "-o", str(tmp_path / "x"), "--from", "classic"]
+    )
+    assert result.exit_code == 1
+    assert "expected a learned model" in result.output
