@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from PIL import Image
 
 from bench.timing import data_folder
-from figureground import images
+from figureground import images, metrics
 from figureground.extraction.boxes import Box
 
 Mask = NDArray[np.bool_]
@@ -33,7 +33,7 @@ class Photo:
 
 
 def iou(found: Mask, truth: Mask) -> float:
-    return np.count_nonzero(found & truth) / max(np.count_nonzero(found | truth), 1)
+    return metrics.masks([found], [truth]).iou
 
 
 def _read(paths: list[Path], *, banded: bool = False) -> list[Photo]:

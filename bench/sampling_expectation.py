@@ -66,7 +66,8 @@ class Trial:
         return expit(log_ratio + np.log((self.start + 0.01) / (1.01 - self.start))) * self.free
 
     def score(self, figure: Array) -> float:
-        return iou(figure.ravel() > 0.5, self.se.window.nearest(self.photo.mask).ravel())
+        window = self.se.window
+        return iou(figure.reshape(window.shape) > 0.5, window.nearest(self.photo.mask))
 
 
 def run_em(trial: Trial, seed: int, components: int | None) -> Array:

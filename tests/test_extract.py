@@ -271,6 +271,11 @@ class TestAnyPicture:
         assert np.array_equal(fg.extract(PHOTO, box=(7, 5, 8, 6), method=method).mask, dab(5, 7))
 
     @both_methods
+    def test_a_small_box_on_a_flat_picture(self, method):
+        mask = fg.extract(np.zeros(SHAPE), box=(7, 5, 9, 7), method=method).mask
+        assert mask[5:7, 7:9].sum() == mask.sum() > 0
+
+    @both_methods
     def test_a_box_that_fills_the_frame(self, method):
         assert iou(fg.extract(PHOTO, box=(0, 0, 160, 120), method=method).mask, DISC) > 0.95
 

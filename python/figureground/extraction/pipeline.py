@@ -3,14 +3,12 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
 from figureground import checks, images, models
 from figureground.cues import Cues
 from figureground.extraction import guided, kde
-from figureground.extraction.assignment import Assignment, Request
-from figureground.extraction.boxes import Box
+from figureground.extraction.assignment import Request
 from figureground.extraction.colours import ColourModel
 from figureground.extraction.cutout import Cutout, Origin
 from figureground.extraction.hints import Hints
@@ -67,9 +65,10 @@ def extract(
     method = before.method if method is None else checks.choice("method", method, METHODS)
     if method == "kde" and cues is not None:
         raise ValueError("cues is given, expected None: method 'kde' uses colour alone")
+    hints = before.request.hints.added(picture, box, figure, ground)
     request = Request(
         picture,
-        before.request.hints.added(picture, box, figure, ground),
+        hints,
         colours or before.request.colours,
         before.request.seed if seed is None else checks.integer("seed", seed, 0, 2**63),
         thread_count(threads),
@@ -81,12 +80,13 @@ def extract(
         result, analysis = guided.assign(request, source, analysis)
         bounds = analysis.box
     else:
-        result, bounds = kde.assign(request), request.hints.box
-    probability = _full_size(result, request, bounds)
+        result, bounds = kde.assign(request), hints.box
+    probability = result.window.enlarged(result.figure, request.threads)
+    replace(hints, box=bounds).impose(probability, picture.mask)
     inside = probability > 0.5
-    if method == "guided" and request.hints.box is not None and not inside.any():
-        result = kde.assign(request)  # the user says that there is a figure, though no cue does
-        probability = _full_size(result, request, bounds)
+    if hints.box is not None and hints.ground is None and not inside.any():
+        # The box says that there is a figure, so the likeliest pixels must be it.
+        probability /= probability.max() or 1
         inside = probability > 0.5
 
     return Cutout(
@@ -129,9 +129,3 @@ def _source(cues: str | Model | Cues, picture: Picture) -> Source:
     if cues.shape != picture.shape:
         raise ValueError(f"cues have shape {cues.shape}, expected the image's {picture.shape}")
     return Maps.of_cues(cues)
-
-
-def _full_size(result: Assignment, request: Request, box: Box | None) -> NDArray[np.float32]:
-    probability = result.window.enlarged(result.figure, request.threads)
-    replace(request.hints, box=box).impose(probability, request.picture.mask)
-    return probability

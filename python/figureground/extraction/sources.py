@@ -83,6 +83,7 @@ class Maps:
             for values in (self.ownership, self.figure, self.order, self.basins)
         )
         contours = window.strongest(self.contours)
+        ownership = None if ownership is None else ownership.clip(-1, 1)
         log_odds = None if figure is None else _log_odds(figure)
         return WindowCues(window, contours, ownership, log_odds, order, basins)
 
