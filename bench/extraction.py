@@ -120,7 +120,7 @@ def evidence(limit: int | None, _peer: dict[str, Method]) -> None:
         )
         for name, zeroed in {"nothing": (), **_EVIDENCE}.items():
             row = []
-            for full in (weights.FITTED["box with figure"], weights.FITTED["box"]):
+            for full in (weights.FITTED["box-figure"], weights.FITTED["box-contours"]):
                 result = problem.solve({**full, **dict.fromkeys(zeroed, 0.0)})
                 row.append(photo.score(result.window.enlarged(result.figure, 1) > 0.5))
             scores.setdefault(name, []).append(row)

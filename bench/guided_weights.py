@@ -1,4 +1,4 @@
-"""Fit the weights of guided extraction to the shipped network, on the held-out ECSSD photos.
+"""Fit the weights of guided extraction to the shipped models, on the held-out ECSSD photos.
 
 The network never saw these 80 photos, so its figure map is as reliable here as on a user's. The
 fit starts from the current weights, and minimises the squared error of the probability over the
@@ -24,7 +24,6 @@ from figureground.files import atomic_write
 
 Case = tuple[guided.Problem, Mask]  # the truth is on the working grid
 
-_DETECTOR = Detector("learned")
 _POSITIVE = ("smoothness", "contour", "contrast", "jump")  # these change by factors
 _STEP = 0.06  # of the finite differences, in units of each weight's own size
 _RESTRAINT = 0.1  # holds a weight that the photos say little about near where it was
@@ -56,15 +55,17 @@ def correction(photo: Photo, found: Mask) -> dict[str, Mask]:
     return {side: ndimage.binary_dilation(dab, iterations=2) & (depth > 0)}
 
 
-def cases(photos: list[Photo], boxed: bool, start: weights.Weights) -> Iterator[Case]:
+def cases(photos: list[Photo], name: str, start: weights.Weights) -> Iterator[Case]:
     """Each photo twice: plainly, then with a careless box or with scribbles, or both."""
+    boxed = name.startswith("box")
+    detector = Detector("classic" if name.endswith("classic") else "learned")
 
     def case(photo: Photo, analysis: guided.Analysis, marks: dict[str, Mask]) -> Case:
         request = Request(photo.picture, Hints(analysis.box, **marks), None, 0, 1)
         return guided.Problem.of(request, analysis), analysis.graph.window.nearest(photo.mask)
 
     def analyse(photo: Photo, box: Box | None) -> guided.Analysis:
-        return guided.analyse(Request(photo.picture, Hints(box), None, 0, 1), _DETECTOR, box)
+        return guided.analyse(Request(photo.picture, Hints(box), None, 0, 1), detector, box)
 
     random = np.random.default_rng(0)
     for index, photo in enumerate(photos):
@@ -114,7 +115,7 @@ def main() -> None:
     options = parser.parse_args()
     fitted, photos = dict(weights.FITTED), held_photos()
     for name in options.sets:
-        problems = list(cases(photos, name.startswith("box"), fitted[name]))
+        problems = list(cases(photos, name, fitted[name]))
         before = score(problems, fitted[name])
         fitted[name] = fit(problems, fitted[name], options.steps + 1)
         print(f"{name}: IoU {before:.4f} -> {score(problems, fitted[name]):.4f}")

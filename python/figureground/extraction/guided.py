@@ -10,7 +10,7 @@ from figureground.extraction.assignment import Assignment, Request
 from figureground.extraction.boxes import Box
 from figureground.extraction.evidence import RegionGraph, Values
 from figureground.extraction.sources import Source
-from figureground.extraction.weights import FITTED, Weights, set_name
+from figureground.extraction.weights import FITTED, Kind, Weights, set_name
 from figureground.extraction.window import FREE
 
 _MARGIN = 0.07  # of the box, on each side: the ground that is sampled, and shown to the detector
@@ -31,7 +31,7 @@ class Analysis:
 
     box: Box | None
     graph: RegionGraph
-    with_figure: bool  # there is a figure map, and its object is the one that the user means
+    kind: Kind
 
 
 @dataclass(frozen=True)
@@ -88,9 +88,8 @@ def assign(
     hints, shape = request.hints, request.picture.shape
 
     def solve(analysis: Analysis) -> Assignment:
-        name = set_name(boxed=analysis.box is not None, with_figure=analysis.with_figure)
         problem = Problem.of(request, analysis)
-        result = problem.solve(FITTED[name])
+        result = problem.solve(FITTED[set_name(analysis.kind, boxed=analysis.box is not None)])
         return replace(result, figure=_tidied(result.figure, problem.codes))
 
     if hints.box is not None:
@@ -115,7 +114,7 @@ def assign(
         if (larger := _opened(box, result, shape)) == box:
             break
         box = larger
-        analysis = replace(analyse(request, source, box), with_figure=analysis.with_figure)
+        analysis = replace(analyse(request, source, box), kind=analysis.kind)
         result = solve(analysis)
     return result, analysis
 
@@ -123,9 +122,12 @@ def assign(
 def analyse(request: Request, source: Source, box: Box | None, *, found: bool = False) -> Analysis:
     """`found` says that the box is our own guess, and so no sign of what the user means."""
     view = None if box is None else box.grown(_MARGIN, request.picture.shape)
-    graph = RegionGraph.of(source.cues(request.picture, view, request.threads))
+    cues = source.cues(request.picture, view, request.threads)
+    graph = RegionGraph.of(cues)
     if graph.figure is None:
-        return Analysis(box, graph, with_figure=False)
+        return Analysis(box, graph, "classic" if cues.classic else "contours")
+
+    # The figure map counts only if its object is the one that the user means.
     window, figure = graph.window, graph.figure > 0
     agrees: bool | np.bool_ = True
     if box is not None:
@@ -136,7 +138,7 @@ def analyse(request: Request, source: Source, box: Box | None, *, found: bool = 
             agrees = figure[window.strongest(request.hints.figure)].mean() >= _LEAST_AGREEMENT
         elif (remembered := request.remembered_colours(window)) is not None:
             agrees = remembered[figure].sum() > 0
-    return Analysis(box, graph, bool(agrees))
+    return Analysis(box, graph, "figure" if agrees else "contours")
 
 
 def _tidied(figure: NDArray[np.float32], codes: NDArray[np.uint8]) -> NDArray[np.float32]:

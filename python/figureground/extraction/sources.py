@@ -30,6 +30,7 @@ class WindowCues:
     figure: Floats | None  # in log-odds
     order: Floats | None = None
     basins: NDArray[np.int32] | None = None  # by default, those of the contours
+    classic: bool = False
 
 
 @dataclass(frozen=True)
@@ -44,7 +45,7 @@ class Detector:
         model, view = models.resolve(self.model), images.load(window.pixels)
         if not isinstance(model, LearnedModel):
             cues = model.detect(view, threads)
-            return WindowCues(window, cues.edges, cues.ownership, None)
+            return WindowCues(window, cues.edges, cues.ownership, None, classic=True)
 
         # A smaller, mirrored view makes other mistakes, and the mean of the two makes fewer.
         rows, cols = (max(1, round(side * _MIRRORED_SHARE)) for side in shape)
