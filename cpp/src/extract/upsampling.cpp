@@ -27,7 +27,7 @@ std::vector<Taps> place_taps(Index fine, Index coarse, float step) {
   for (Index i = 0; i < fine; ++i) {
     const double at = std::clamp((i + 0.5) * step - 0.5, 0.0, coarse - 1.0);
     const auto anchor = static_cast<Index>(at);
-    const Line distance = Line::LinSpaced(-kBefore, kSide / 2) - static_cast<float>(at - anchor);
+    const Line distance = Line::LinSpaced(-kBefore, kBefore + 1) - static_cast<float>(at - anchor);
     taps[i] = {anchor, (-0.5F * (distance / kPlaceSigma).square()).exp()};
   }
   return taps;
