@@ -3,6 +3,7 @@
 import argparse
 import resource
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -15,13 +16,14 @@ from bench.guided_weights import correction
 from bench.masks import Mask, Photo, check_photos, grabcut_photos, held_photos
 from bench.timing import best_time, data_folder
 from figureground.extraction import guided, weights
-from figureground.extraction.assignment import Request
+from figureground.extraction.assignment import Assignment, Request
 from figureground.extraction.hints import Hints
 from figureground.extraction.sources import Detector
 
 Method = Callable[..., Mask]  # of a photo's pixels and hints
 
 _SCRIBBLE_COLOURS = {"figure": (0xFF, 0xFF, 0xCF), "ground": (0xDB, 0, 0)}
+_BOX_WEIGHTS = ("box-figure", "box-contours")
 _EVIDENCE = {
     "the figure map": ("figure", "pixel_figure"),
     "colour": ("region_colour", "pixel_colour"),
@@ -84,6 +86,7 @@ def ecssd(limit: int | None, peer: dict[str, Method]) -> None:
 
 def sources(limit: int | None, _peer: dict[str, Method]) -> None:
     methods: dict[str, Method] = {
+        "the photo": ours,
         "a scene with its cues": partial(from_scene, keep_stages=True),
         "a scene": partial(from_scene, keep_stages=False),
         "classic cues": partial(ours, cues="classic"),
@@ -110,23 +113,30 @@ def corrections(limit: int | None, _peer: dict[str, Method]) -> None:
     print(" ", *(f"{score:.3f}" for score in np.mean(scores, axis=0)))
 
 
+def without(problem: guided.Problem, fitted: weights.Weights, names: Any) -> Assignment:
+    """A cue is replaced by its mean, which keeps the balance that the other weights count on."""
+    graph, values = problem.graph, dict(problem.evidence)
+    for name in values.keys() & names:
+        values[name] = np.full_like(graph.area, np.average(values[name], weights=graph.area))
+    if "contour" in names:
+        mean = np.average(graph.contour, weights=graph.length)
+        graph = replace(graph, contour=np.full_like(graph.contour, mean))
+    zeroed = dict.fromkeys(set(names) - {"contour", *values}, 0.0)
+    return replace(problem, graph=graph, evidence=values).solve({**fitted, **zeroed})
+
+
 def evidence(limit: int | None, _peer: dict[str, Method]) -> None:
-    """Each kind of evidence is left out by zeroing its weights; the others are not fitted again."""
+    """The other weights are not fitted again, and the result is not tidied."""
     scores: dict[str, list[list[float]]] = {}
     for photo in check_photos(limit):
         request = Request(photo.picture, Hints(photo.box), None, 0, 1)
-        problem = guided.Problem.of(
-            request, guided.analyse(request, Detector("learned"), photo.box)
-        )
-        for name, zeroed in {"nothing": (), **_EVIDENCE}.items():
-            row = []
-            for full in (weights.FITTED["box-figure"], weights.FITTED["box-contours"]):
-                result = problem.solve({**full, **dict.fromkeys(zeroed, 0.0)})
-                row.append(photo.score(result.window.enlarged(result.figure, 1) > 0.5))
+        analysis = guided.analyse(request, Detector("learned"), photo.box)
+        problem = guided.Problem.of(request, analysis)
+        for name, left_out in {"nothing": (), **_EVIDENCE}.items():
+            results = (without(problem, weights.FITTED[key], left_out) for key in _BOX_WEIGHTS)
+            row = [photo.score(r.window.enlarged(r.figure, 1) > 0.5) for r in results]
             scores.setdefault(name, []).append(row)
-    print(
-        "\nECSSD check, box, leaving out: mean IoU with the weights for a figure map, and for none"
-    )
+    print(f"\nECSSD check, box, leaving out: mean IoU with the weights {_BOX_WEIGHTS}")
     for name, rows in scores.items():
         print(f"  {name:32}", *(f"{score:.3f} " for score in np.mean(rows, axis=0)))
 
