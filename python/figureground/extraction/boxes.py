@@ -65,6 +65,11 @@ class Box(NamedTuple):
     def holds(self, mask: NDArray[np.bool_]) -> bool:
         return bool(np.count_nonzero(mask[self.slices]) == np.count_nonzero(mask))
 
+    def outside(self, mask: NDArray[np.bool_]) -> NDArray[np.bool_]:
+        rest = mask.copy()
+        rest[self.slices] = False
+        return rest
+
     def clear_outside(self, array: NDArray[Any]) -> None:
         array[: self.top] = array[self.bottom :] = 0
         array[:, : self.left] = array[:, self.right :] = 0

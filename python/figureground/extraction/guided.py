@@ -87,36 +87,39 @@ def assign(
     """`earlier` is an analysis of the same picture, from the same source."""
     hints, shape = request.hints, request.picture.shape
 
-    def solve(analysis: Analysis) -> Assignment:
-        problem = Problem.of(request, analysis)
-        result = problem.solve(FITTED[set_name(analysis.kind, boxed=analysis.box is not None)])
-        return replace(result, figure=_tidied(result.figure, problem.codes))
-
     if hints.box is not None:
         if earlier is None or earlier.box != hints.box:
             earlier = analyse(request, source, hints.box)
-        return solve(earlier), earlier
+        return _solve(request, earlier), earlier
 
     if earlier is None or earlier.box is None:
         whole = analyse(request, source, None)
-        rough = solve(whole)
+        rough = _solve(request, whole)
         if (box := _box_around(rough, request)) is None:
             return rough, whole
         analysis = analyse(request, source, box, found=True)
     elif hints.figure is None or earlier.box.holds(hints.figure):
         analysis, box = earlier, earlier.box
-    else:
-        box = earlier.box.joined(Box.around(hints.figure)).grown(_SLACK, shape)
+    else:  # make room for whatever the scribbles outside the box lie on
+        stray = replace(request, hints=replace(hints, figure=earlier.box.outside(hints.figure)))
+        rough = _solve(stray, analyse(stray, source, None))
+        box = earlier.box.joined(_box_around(rough, stray) or earlier.box)
         analysis = analyse(request, source, box)
 
-    result = solve(analysis)
+    result = _solve(request, analysis)
     for _ in range(_MOST_GROWTHS):
         if (larger := _opened(box, result, shape)) == box:
             break
         box = larger
         analysis = replace(analyse(request, source, box), kind=analysis.kind)
-        result = solve(analysis)
+        result = _solve(request, analysis)
     return result, analysis
+
+
+def _solve(request: Request, analysis: Analysis) -> Assignment:
+    problem = Problem.of(request, analysis)
+    result = problem.solve(FITTED[set_name(analysis.kind, boxed=analysis.box is not None)])
+    return replace(result, figure=_tidied(result.figure, problem.codes))
 
 
 def analyse(request: Request, source: Source, box: Box | None, *, found: bool = False) -> Analysis:

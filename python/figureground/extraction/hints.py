@@ -43,10 +43,8 @@ class Hints:
     def _check_room(self, picture: Picture) -> None:
         box = self.box or frame(picture.shape)
         if self.figure is not None and not box.holds(self.figure):
-            outside = self.figure.copy()
-            outside[box.slices] = False
             raise ValueError(
-                f"figure marks {_describe(outside)}, outside box {tuple(box)}; "
+                f"figure marks {_describe(box.outside(self.figure))}, outside box {tuple(box)}; "
                 "expected the box to hold the whole figure"
             )
         free = None if picture.mask is None else picture.mask[box.slices]

@@ -53,6 +53,7 @@ def extract(
         threads: By default, all available cores. The result does not depend on it.
 
     Example:
+        >>> import numpy as np
         >>> photo = np.full((60, 80, 3), (40, 90, 200), np.uint8)
         >>> photo[20:40, 30:55] = 230, 60, 30
         >>> int(extract(photo, box=(25, 15, 60, 45)).mask.sum())
