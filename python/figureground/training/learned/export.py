@@ -60,6 +60,18 @@ def to_network(model: LearnedModel) -> CueNetwork:
     return network
 
 
+def _simplify(graph: onnx.GraphProto) -> None:
+    zeros = {node.output[0] for node in graph.node if node.op_type == "Expand"}
+    for node in graph.node:
+        # The exporter computes a zero bias where there is none, which stops the runtime's fusions.
+        if node.op_type == "Conv" and node.input[-1] in zeros:
+            del node.input[-1]
+        # Every mean here is over a plane, and ReduceMean's rounding depends on the thread count.
+        if node.op_type == "ReduceMean":
+            node.op_type = "GlobalAveragePool"
+            del node.input[1:], node.attribute[:]
+
+
 def write_graph() -> None:
     deployed = Deployed(CueNetwork(pretrained=False)).eval()
     sides = {axis: runtime.STRIDE * torch.export.Dim(name) for axis, name in enumerate("hw")}
@@ -81,11 +93,7 @@ def write_graph() -> None:
             shapes[tensor.name] = list(tensor.dims)
             onnx.external_data_helper.set_external_data(tensor, location="weights")
             tensor.ClearField("raw_data")
-    # The exporter computes a zero bias where there is none, which stops the runtime's fusions.
-    zeros = {node.output[0] for node in graph.node if node.op_type == "Expand"}
-    for node in graph.node:
-        if node.op_type == "Conv" and node.input[-1] in zeros:
-            del node.input[-1]
+    _simplify(graph)
     for item in (model, graph, *graph.node, *graph.input, *graph.output, *graph.initializer):
         item.ClearField("metadata_props")  # stack traces of the export
     graph.ClearField("value_info")
