@@ -16,9 +16,10 @@ from figureground.threads import thread_count
 
 MODELS = ("classic", "learned")
 VARIANTS: dict[str, dict[str, Any]] = {
-    "local contours alone": {"spectral_share": 0, "n_vectors": 1, "alpha": 0},
-    "with Normalized Cuts": {"alpha": 0},
-    "with Angular Embedding": {},
+    "local contours alone": {"spectral_share": 0, "n_vectors": 1, "alpha": 0, "merging": ()},
+    "with Normalized Cuts": {"alpha": 0, "merging": ()},
+    "with Angular Embedding": {"merging": ()},
+    "and fitted merging": {},
 }
 
 
@@ -27,17 +28,18 @@ def each(function: Callable[..., Any], *inputs: Sequence[Any]) -> list[Any]:
         return list(pool.map(function, *inputs))
 
 
-def cues_of(model: str, examples: Sequence[Example]) -> list[fg.Cues]:
-    return each(lambda e: fg.detect_cues(e.image, model, threads=1), examples)
+Detected = list[tuple[np.ndarray, fg.Cues]]
+
+
+def cues_of(model: str, examples: Sequence[Example]) -> Detected:
+    return each(lambda e: (e.image, fg.detect_cues(e.image, model, threads=1)), examples)
 
 
 def scenes_of(
-    model: str, cues: Sequence[fg.Cues], solver: str = "multilevel", **changes: Any
+    model: str, cues: Detected, solver: str = "multilevel", **changes: Any
 ) -> list[fg.Scene]:
-    settings = replace(fg.load_model(model).settings, **changes)
-    return each(
-        lambda c: fg.segment(None, cues=c, settings=settings, solver=solver, threads=1), cues
-    )
+    options = {"settings": replace(fg.load_model(model).settings, **changes), "solver": solver}
+    return each(lambda pair: fg.segment(pair[0], cues=pair[1], threads=1, **options), cues)
 
 
 def boundary_scores(
@@ -60,12 +62,14 @@ def contour_rows(models: Sequence[str]) -> Iterator[tuple[str, ...]]:
     for model in models:
         cues = cues_of(model, test)
         for name, changes in VARIANTS.items():
+            if not changes and not fg.load_model(model).settings.merging:
+                continue
             yield model, name, "`test`", *scores(scenes_of(model, cues, **changes), test)
     if "classic" in models:  # the learned model was fitted on `val`
         val = datasets.bsds(data_folder(), "val")
         yield (
             "classic",
-            "with Angular Embedding",
+            "and fitted merging",
             "`val`",
             *scores(scenes_of("classic", cues_of("classic", val)), val),
         )
@@ -80,7 +84,8 @@ def order_rows(models: Sequence[str]) -> Iterator[tuple[str, ...]]:
 
     def in_front(orders: Sequence[np.ndarray]) -> str:
         pairs = zip(orders, (e.mask for e in objects), strict=True)
-        return f"{np.mean([np.median(order[mask]) > np.median(order[~mask]) for order, mask in pairs]):.3f}"
+        ahead = [np.median(order[mask]) > np.median(order[~mask]) for order, mask in pairs]
+        return f"{np.mean(ahead):.3f}"
 
     def lower(examples: Sequence[Example]) -> list[np.ndarray]:
         return [np.indices(e.image.shape[:2])[0] for e in examples]
@@ -104,7 +109,7 @@ def order_rows(models: Sequence[str]) -> Iterator[tuple[str, ...]]:
             scenes, truths, threshold=boundary_scores(scenes, labelled).threshold
         )
         values = (
-            metrics.local_ownership(cues, truths),
+            metrics.local_ownership((found for _, found in cues), truths),
             metrics.order_accuracy(scenes, truths),
             detected.accuracy,
             detected.matched,

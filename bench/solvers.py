@@ -94,7 +94,7 @@ def rows(count: int, peers: int) -> Iterator[tuple[str, ...]]:
             name,
             duration(np.mean(seconds)),
             *(f"{r:.1f}×" for r in ratios),
-            *(worst + ["", ""])[:3],
+            *[*worst, "", ""][:3],
         )
 
 

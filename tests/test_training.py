@@ -1,6 +1,7 @@
 import importlib.util
 import json
 import os
+from unittest.mock import Mock
 
 import numpy as np
 import pytest
@@ -143,7 +144,7 @@ def test_fine_tuning_resumes_and_its_model_runs(folder, tmp_path, monkeypatch):
 
     arguments = ("learned", folder, "-o", tmp_path / "own.npz", "--from", "learned", "--steps", 2)
     with monkeypatch.context() as patch:
-        patch.setattr(tuning, "tune", lambda *_: (_ for _ in ()).throw(KeyboardInterrupt))
+        patch.setattr(tuning, "tune", Mock(side_effect=KeyboardInterrupt))
         assert CliRunner().invoke(main, ["train", *map(str, arguments)]).exit_code != 0
     assert not (tmp_path / "own.npz").exists()
 

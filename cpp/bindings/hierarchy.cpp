@@ -1,5 +1,7 @@
 #include "convert.hpp"
+
 #include "figureground/hierarchy/enlarge.hpp"
+#include "figureground/hierarchy/regroup.hpp"
 #include "figureground/hierarchy/spectral_contours.hpp"
 
 namespace figureground::bindings {
@@ -134,12 +136,39 @@ void bind_trees(py::module_& module) {
       "small_rgb"_a, "leaves"_a, "order"_a, "tree"_a, "rgb"_a, "mask"_a, "threads"_a);
 }
 
+void bind_regrouping(py::module_& module) {
+  using Maps = std::array<Floats, 6>;  // in the order of Appearance's fields
+  const auto appearance = [](const Maps& m) {
+    return Appearance{view(m[0]), view(m[1]), view(m[2]), view(m[3]), view(m[4]), view(m[5])};
+  };
+  module.def(
+      "regroup",
+      [=](const Labels& leaves, const TreeArrays& tree, const Maps& maps, const Floats& weights,
+          int threads) {
+        MergeTree result = run(threads, [&](Workers& w) {
+          return regroup(view(leaves), to_tree(tree), appearance(maps), flat(weights), w);
+        });
+        return std::tuple(to_numpy(std::move(result.children)), to_numpy(std::move(result.levels)));
+      },
+      "leaves"_a, "tree"_a, "maps"_a, "weights"_a, "threads"_a);
+  module.def(
+      "border_samples",
+      [=](const Labels& leaves, const TreeArrays& tree, const Maps& maps, const Floats& drawn,
+          int threads) {
+        return to_numpy(run(threads, [&](Workers& w) {
+          return border_samples(view(leaves), to_tree(tree), appearance(maps), view(drawn), w);
+        }));
+      },
+      "leaves"_a, "tree"_a, "maps"_a, "drawn"_a, "threads"_a);
+}
+
 }  // namespace
 
 void bind_hierarchy(py::module_& module) {
   bind_contours(module);
   bind_partitions(module);
   bind_trees(module);
+  bind_regrouping(module);
 }
 
 }  // namespace figureground::bindings

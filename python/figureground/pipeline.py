@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from typing import Literal
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
 from figureground import checks, graph, images, models
 from figureground import settings as settings_module
@@ -21,8 +21,6 @@ from figureground.spectral import spectral_contours
 from figureground.threads import thread_count
 
 WORKING_PIXELS = 481 * 321  # the size of the photos that the models were fitted to
-
-Mask = NDArray[np.bool_] | None
 
 
 def segment(
@@ -98,7 +96,7 @@ def segment(
         )
         contours = global_contours(found, spectral, settings, threads)
     with stage("hierarchy"):
-        hierarchy = calibrated_hierarchy(contours, picture.mask, settings, threads)
+        hierarchy = calibrated_hierarchy(picture, found, contours, settings, threads)
     with stage("scene"):
         rgb = full.rgb8()
         if picture is not full:
@@ -132,11 +130,20 @@ def global_contours(cues: Cues, spectral: Floats, settings: Settings, threads: i
     return spectral
 
 
+def appearance(picture: Picture, cues: Cues, contours: Floats, threads: int) -> list[Floats]:
+    """The maps from which `core.regroup` judges borders."""
+    local = cues.edges if cues.oriented is None else cues.oriented
+    return [*core.to_lab(picture.rgb(), threads), cues.edges, local, contours]
+
+
 def calibrated_hierarchy(
-    contours: Floats, mask: Mask, settings: Settings, threads: int
+    picture: Picture, cues: Cues, contours: Floats, settings: Settings, threads: int
 ) -> Hierarchy:
-    """OWT-UCM, with each mean strength turned into the chance that a person draws the boundary."""
-    leaves, merges, strengths = core.owt_ucm(contours, mask, settings.small_area, threads)
+    """OWT-UCM, with each strength turned into the chance that a person draws the boundary."""
+    leaves, merges, strengths = core.owt_ucm(contours, picture.mask, settings.small_area, threads)
+    if settings.merging:
+        tree, maps = (leaves.max(), merges, strengths), appearance(picture, cues, contours, threads)
+        merges, strengths = core.regroup(leaves, tree, maps, settings.merging, threads)
     strengths = strengths.astype(np.float64).clip(0, 1)
     drawn = (strengths * (1 - settings.midpoint)) ** settings.steepness
     omitted = ((1 - strengths) * settings.midpoint) ** settings.steepness

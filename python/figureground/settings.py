@@ -1,25 +1,28 @@
 """The constants of the pipeline."""
 
 import math
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, field, fields
 
 from figureground import checks
 
 MAX_RADIUS = 32
 MAX_VECTORS = 256
 MAX_DISTANCES = 16
+MERGING_WEIGHTS = (13 + 1) * (12 + 1) + 12  # see regroup.hpp
 
-_RANGES = {
+_RANGES: dict[str, tuple[float, float]] = {
     "rho": (1e-3, 1e3),
     "radius": (1, MAX_RADIUS),
     "alpha": (0, 1e3),
     "phi": (0, math.pi),
     "tau": (0, 1),
+    "distances": (1, 1e4),
     "n_vectors": (1, MAX_VECTORS),
     "tol": (1e-12, 1),
     "spectral_share": (0, 1),
     "spectral_half": (1e-6, 1e6),
     "small_area": (0, 1e9),
+    "merging": (-1e6, 1e6),
     "midpoint": (1e-6, 1 - 1e-6),
     "steepness": (1e-2, 1e2),
     "threshold": (0, 1),
@@ -44,22 +47,28 @@ class Settings:
     spectral_share: float = 0.2  #: of sPb in gPb
     spectral_half: float = 0.5  #: the sPb that counts as half strength
     small_area: float = 0.0  #: borders of regions up to about this many pixels are weakened
+    #: fitted weights that judge the last merges by the regions' looks; () merges by strength alone
+    merging: tuple[float, ...] = field(default=(), repr=False)
     midpoint: float = 0.5  #: the mean strength that becomes level 0.5
     steepness: float = 1.0  #: the level's log-odds per unit of the mean strength's log-odds
     threshold: float = 0.25  #: the level of the default cut
 
     def __post_init__(self) -> None:
-        for field in fields(self):
-            if field.name in _RANGES:
-                check = checks.integer if field.type is int else checks.number
-                value = check(field.name, getattr(self, field.name), *_RANGES[field.name])  # type: ignore[arg-type]
-                object.__setattr__(self, field.name, value)
-        if not isinstance(self.distances, tuple | list) or len(self.distances) > MAX_DISTANCES:
-            raise TypeError(
-                f"distances is {self.distances!r}, expected a tuple of up to {MAX_DISTANCES} numbers"
-            )
-        distances = tuple(checks.number("distances", r, 1, 1e4) for r in self.distances)
-        object.__setattr__(self, "distances", distances)
+        for name, kind in ((entry.name, entry.type) for entry in fields(self)):
+            value, (low, high) = getattr(self, name), _RANGES[name]
+            if kind is int:
+                value = checks.integer(name, value, int(low), high)
+            elif kind is float:
+                value = checks.number(name, value, low, high)
+            elif isinstance(value, tuple | list):
+                value = tuple(checks.number(name, item, low, high) for item in value)
+            else:
+                raise TypeError(f"{name} is {value!r}, expected a tuple of numbers")
+            object.__setattr__(self, name, value)
+        if len(self.distances) > MAX_DISTANCES:
+            raise ValueError(f"distances has {len(self.distances)}, expected up to {MAX_DISTANCES}")
+        if len(self.merging) not in (0, MERGING_WEIGHTS):
+            raise ValueError(f"merging has {len(self.merging)}, expected 0 or {MERGING_WEIGHTS}")
 
 
 def checked(settings: object) -> Settings:

@@ -36,7 +36,7 @@ def spectral_contours(
         )
     if np.shape(shape) != (2,) or np.prod(shape) != len(embedding.vectors):
         raise ValueError(
-            f"shape is {shape}, expected (H, W) with the embedding's {len(embedding.vectors)} pixels"
+            f"shape is {shape}, expected (H, W) with {len(embedding.vectors)} pixels in all"
         )
     rows, cols = (checks.integer("shape", side, 1) for side in shape)
     checks.integer("orientations", orientations, 1, MAX_ORIENTATIONS)

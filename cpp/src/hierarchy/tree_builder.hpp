@@ -24,11 +24,17 @@ class TreeBuilder {
     std::iota(node_.begin(), node_.end(), -1);
   }
 
+  // Goes on from some merges, with regions that are named by their places in `nodes`. The levels
+  // start afresh.
+  TreeBuilder(MergeTree start, std::vector<std::int32_t> nodes)
+      : tree_(std::move(start)), node_(std::move(nodes)) {}
+
   void merge(Label kept, Label absorbed, float level) {
     tree_.children.push_back(std::min(node_[kept], node_[absorbed]));
     tree_.children.push_back(std::max(node_[kept], node_[absorbed]));
     node_[kept] = tree_.leaves + static_cast<Label>(tree_.levels.size());
-    tree_.levels.push_back(tree_.levels.empty() ? level : std::max(level, tree_.levels.back()));
+    highest_ = std::max(highest_, level);
+    tree_.levels.push_back(highest_);
   }
 
   MergeTree finish() && { return std::move(tree_); }
@@ -36,6 +42,7 @@ class TreeBuilder {
  private:
   MergeTree tree_;
   std::vector<std::int32_t> node_;
+  float highest_ = 0;
 };
 
 }  // namespace figureground

@@ -83,7 +83,7 @@ def classic(**options: Any) -> None:
 @click.option(
     "--refit-steps",
     type=click.IntRange(min=0),
-    help="Further steps on all the photos, once the settings are chosen.  [default: 3/7 of --steps]",
+    help="Steps on all the photos, after the settings are chosen.  [default: 3/7 of --steps]",
 )
 def learned(start: str | None, steps: int, refit_steps: int | None, **options: Any) -> None:
     """Fit the network and the settings. Run it again to resume after an interruption."""

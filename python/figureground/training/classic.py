@@ -5,7 +5,6 @@ from dataclasses import dataclass, replace
 import numpy as np
 from tqdm import tqdm
 
-from figureground import images
 from figureground.cues import Cues, Floats
 from figureground.datasets import TrainingData
 from figureground.models import ClassicModel
@@ -15,7 +14,7 @@ from figureground.training import tuning
 from figureground.training.gradient_weights import fit_gradient_weights
 from figureground.training.shapemes import fit_shapemes
 
-_START = Settings(rho=0.06, alpha=0.01, spectral_share=0.3, spectral_half=0.2, small_area=30)
+_START = Settings(alpha=0.01, spectral_share=0.3, spectral_half=0.2, small_area=10)
 
 
 @dataclass(frozen=True)
@@ -40,7 +39,7 @@ def _fit_gpb_weights(
 ) -> ClassicModel:
     def score(emphasis: _Emphasis) -> float:
         weighted = emphasis.applied(model)
-        local = (weighted.contours(images.load(e.image), trial.threads)[1] for e in trial.examples)
+        local = (weighted.contours(picture, trial.threads)[1] for picture in trial.pictures)
         trial.cues = [
             Cues(cues.edges, cues.ownership, oriented=oriented)
             for cues, oriented in zip(trial.cues, local, strict=True)
@@ -67,5 +66,9 @@ def train(data: TrainingData, *, threads: int, progress: bool) -> ClassicModel:
     model = ClassicModel(_START, np.stack([weights, weights], axis=1), *untrained)
     shapemes, classifier = fit_shapemes(model, owned, threads)
     model = replace(model, shapemes=shapemes, classifier=classifier)
-    model = _fit_gpb_weights(tuning.RegionTrial(model, segmented, threads), model, progress)
-    return replace(model, settings=tuning.tune(model, segmented, owned, threads, progress))
+    model = _fit_gpb_weights(
+        tuning.RegionTrial(model, segmented[1::3] or segmented, threads), model, progress
+    )
+    regions = tuning.RegionTrial(model, segmented, threads)
+    settings = tuning.tune(_START, regions, tuning.OrderTrial(model, owned, threads), progress)
+    return replace(model, settings=regions.calibrated(regions.with_merging(settings)))

@@ -1,11 +1,11 @@
 """Chooses a model's settings by their scores on labelled photos."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any, TypeVar
 
 import numpy as np
-from scipy import special
+from scipy import ndimage, special
 from tqdm import tqdm
 
 from figureground import graph, images, metrics, pipeline
@@ -18,6 +18,7 @@ from figureground.models import Model
 from figureground.settings import Settings
 from figureground.spectral import spectral_contours
 from figureground.training.agreement import rising_logistic, share_drawn
+from figureground.training.merging import fit_merging
 
 Item = TypeVar("Item")
 
@@ -25,8 +26,10 @@ _MAX_PHOTOS = 100
 _LEAST_GAIN = 3e-4  # smaller differences are noise
 _THRESHOLDS = 49
 
-_AFFINITY = {"rho": (0.04, 0.06, 0.1, 0.15)}
-_ORDERING = {"alpha": (0.01, 0.03, 0.1), "distances": ((4,), (8,), (3, 6), (3, 6, 12))}
+_ORDER_WEIGHT = 0.5  # of order accuracy against boundary F, where α trades one for the other
+
+_DISTANCES = {"distances": ((4,), (8,), (3, 6), (3, 6, 12))}
+_GRAPH = {"alpha": (0.003, 0.01, 0.03), "rho": (0.07, 0.1, 0.14)}
 _MIXING = {
     "spectral_share": (0.1, 0.2, 0.3, 0.4),
     "spectral_half": (0.1, 0.2, 0.5),
@@ -61,7 +64,8 @@ class _Trial:
 
     def __init__(self, model: Model, examples: Sequence[Example], threads: int) -> None:
         self.examples, self.threads = evenly(examples, _MAX_PHOTOS), threads
-        self.cues = [model.detect(images.load(e.image), threads) for e in self.examples]
+        self.pictures = [images.load(e.image) for e in self.examples]
+        self.cues = [model.detect(picture, threads) for picture in self.pictures]
 
     def embed(self, cues: Cues, settings: Settings) -> Embedding:
         measurements = graph.pixel_graph(cues, None, settings, self.threads)
@@ -82,7 +86,8 @@ class RegionTrial(_Trial):
         self._graph_settings: tuple[Any, ...] = ()
         self._spectral: list[Floats] = []
 
-    def hierarchies(self, settings: Settings) -> list[Hierarchy]:
+    def _stages(self, settings: Settings) -> Iterator[tuple[images.Picture, Cues, Floats]]:
+        """Each photo with its cues and gPb."""
         s = settings
         if (key := (s.rho, s.alpha, s.distances)) != self._graph_settings:
             self._graph_settings = key
@@ -90,11 +95,25 @@ class RegionTrial(_Trial):
                 spectral_contours(self.embed(cues, s), cues.shape, threads=self.threads)
                 for cues in self.cues
             ]
-        mixed = (
-            pipeline.global_contours(cues, spectral.copy(), s, self.threads)
-            for cues, spectral in zip(self.cues, self._spectral, strict=True)
-        )
-        return [pipeline.calibrated_hierarchy(gpb, None, s, self.threads) for gpb in mixed]
+        for picture, cues, spectral in zip(self.pictures, self.cues, self._spectral, strict=True):
+            yield picture, cues, pipeline.global_contours(cues, spectral.copy(), s, self.threads)
+
+    def hierarchies(self, settings: Settings) -> list[Hierarchy]:
+        return [
+            pipeline.calibrated_hierarchy(*maps, settings, self.threads)
+            for maps in self._stages(settings)
+        ]
+
+    def with_merging(self, settings: Settings) -> Settings:
+        samples = []
+        for maps, outlines in zip(self._stages(settings), self._outlines, strict=True):
+            plain = pipeline.calibrated_hierarchy(
+                *maps, replace(settings, merging=()), self.threads
+            )
+            drawn = np.mean([ndimage.maximum_filter(outline, 5) for outline in outlines], axis=0)
+            look = pipeline.appearance(*maps, self.threads)
+            samples.append(core.border_samples(plain.leaves, plain.tree, look, drawn, self.threads))
+        return replace(settings, merging=fit_merging(np.concatenate(samples)))
 
     def curves(self, settings: Settings) -> tuple[Floats, Floats, Floats]:
         """The thresholds, and boundary F and covering at each."""
@@ -132,19 +151,17 @@ class RegionTrial(_Trial):
 
 
 def tune(
-    model: Model,
-    segmented: Sequence[Example],
-    owned: Sequence[Example],
-    threads: int,
-    progress: bool,
+    settings: Settings, regions: RegionTrial | None, order: OrderTrial | None, progress: bool
 ) -> Settings:
-    """Start from the model's settings, and change those that there are labels to judge."""
-    settings = model.settings
-    if segmented:
-        regions = RegionTrial(model, segmented, threads)
-        settings = search(settings, _AFFINITY, regions.score, progress)
-    if owned:
-        settings = search(settings, _ORDERING, OrderTrial(model, owned, threads).score, progress)
-    if segmented:
-        settings = regions.calibrated(search(settings, _MIXING, regions.score, progress))
+    """Change those of the settings that there are labels to judge; all but the calibration."""
+    if order:
+        settings = search(settings, _DISTANCES, order.score, progress)
+    if regions:
+
+        def both(s: Settings) -> float:
+            return regions.score(s) + (_ORDER_WEIGHT * order.score(s) if order else 0)
+
+        settings = search(
+            search(settings, _GRAPH, both, progress), _MIXING, regions.score, progress
+        )
     return settings

@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 import torch
 
-from figureground.datasets import TrainingData
+from figureground.datasets import Example, TrainingData
 from figureground.models import LearnedModel
 from figureground.settings import Settings
 from figureground.training import tuning
@@ -27,6 +27,17 @@ def _fingerprint(data: TrainingData, start: LearnedModel | None, steps: int) -> 
     for array in arrays:
         digest.update(np.ascontiguousarray(array).data)
     return digest.hexdigest()[:12]
+
+
+def _choose_settings(
+    model: LearnedModel, examples: list[Example], threads: int, progress: bool
+) -> Settings:
+    # No merging weights are fitted: with these cues they scored below plain strength.
+    segmented, owned = [e for e in examples if e.segmentations], [e for e in examples if e.owners]
+    regions = tuning.RegionTrial(model, segmented, threads) if segmented else None
+    order = tuning.OrderTrial(model, owned, threads) if owned else None
+    settings = tuning.tune(model.settings, regions, order, progress)
+    return regions.calibrated(settings) if regions else settings
 
 
 def train(
@@ -51,8 +62,7 @@ def train(
 
     fit_network(network, data.fit, steps, rate, checkpoints / f"{name}-fit.pt", progress)
     model = to_model(network, _START if start is None else start.settings)
-    segmented, owned = [e for e in data.tune if e.segmentations], [e for e in data.tune if e.owners]
-    settings = tuning.tune(model, segmented, owned, threads, progress)
+    settings = _choose_settings(model, data.tune, threads, progress)
     checkpoint = checkpoints / f"{name}-refit-{refit_steps}.pt"
     fit_network(network, data.refit, refit_steps, rate * _REFIT_RATE, checkpoint, progress)
     return to_model(network, settings)

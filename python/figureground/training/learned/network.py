@@ -1,5 +1,6 @@
 """The cue network: a pretrained backbone and a thin top-down decoder."""
 
+import itertools
 from typing import NamedTuple
 
 import timm
@@ -95,7 +96,7 @@ class CueNetwork(nn.Module):
             for inputs, width in zip((16, 24, 40, 112, 160), _WIDTHS, strict=True)
         )
         self.narrow = nn.ModuleList(
-            nn.Conv2d(above, width, 1) for width, above in zip(_WIDTHS, _WIDTHS[1:], strict=False)
+            nn.Conv2d(above, width, 1) for width, above in itertools.pairwise(_WIDTHS)
         )
         self.mix = nn.ModuleList(
             [
