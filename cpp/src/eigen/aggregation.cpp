@@ -9,6 +9,7 @@ namespace {
 // that large, and the second share, of a node's strongest tie, applies.
 constexpr double kStrongShareOfFrequency = 0.085;
 constexpr double kStrongShareOfBest = 0.68;
+constexpr double kWeakestTie = 1e-16;
 constexpr double kDamping = 0.95;  // ω
 constexpr Node kUnassigned = -1;
 
@@ -23,13 +24,16 @@ struct Aggregates {
   // The smoothest vector within an aggregate: each node's phase relative to the aggregate's root.
   Buffer<std::complex<Real>> phase;
   Node count = 0;
+  bool phased = false;
 
   void join(Index node, Node member, std::complex<Real> weight_to_member) {
     of[node] = of[member];
-    // Only a weight far from the positive axis says more about phase than smoothing will find.
-    const bool turned = std::abs(weight_to_member.imag()) > weight_to_member.real() / 2;
+    // Among real ties, only a weight far from the positive axis says more than smoothing will find.
+    const bool turned = phased || std::abs(weight_to_member.imag()) > weight_to_member.real() / 2;
     phase[node] = phase[member];
-    if (turned) phase[node] *= weight_to_member / std::sqrt(squared(weight_to_member));
+    if (turned && weight_to_member != Real{0}) {
+      phase[node] *= weight_to_member / std::abs(weight_to_member);
+    }
   }
 };
 
@@ -37,12 +41,13 @@ struct Aggregates {
 // a small region behind a strong contour stays apart for as long as it could be an eigenvector.
 template <class Real>
 Aggregates<Real> aggregate(const Laplacian<Real>& matrix, double cutoff, bool attractive_only,
-                           Workers& workers) {
+                           bool phased, Workers& workers) {
   const auto starts = matrix.graph.starts;
   const auto neighbours = matrix.graph.neighbours;
   const auto weights = matrix.graph.weights;
   const Index nodes = matrix.nodes();
-  Aggregates<Real> result{Buffer<Node>(nodes, kUnassigned), Buffer<std::complex<Real>>(nodes, 1)};
+  Aggregates<Real> result{Buffer<Node>(nodes, kUnassigned), Buffer<std::complex<Real>>(nodes, 1), 0,
+                          phased};
   // Coarse matrices have entries of the wrong sign between neighbours' neighbours: no ties at all.
   const auto tie = [&](Index e) -> double {
     const std::complex<double> w = weights[e];
@@ -161,13 +166,27 @@ double typical_frequency(const Laplacian<Real>& matrix) {
 }
 
 template <class Real>
-Prolongator<Real> smoothed_aggregation(const Laplacian<Real>& matrix, Workers& workers) {
+bool is_phased(const Laplacian<Real>& matrix) {
+  return median_over_nodes(matrix.nodes(), [&](Index p) {
+           const auto row = matrix.graph.weights.subspan(
+               matrix.graph.starts[p], matrix.graph.starts[p + 1] - matrix.graph.starts[p]);
+           return std::abs(std::arg(std::ranges::max(row, {}, squared<Real>)));
+         }) > 0;
+}
+
+template <class Real>
+Prolongator<Real> smoothed_aggregation(const Laplacian<Real>& matrix, bool phased,
+                                       Workers& workers) {
   const Index nodes = matrix.nodes();
   const double frequency = typical_frequency(matrix);
   const double cutoff =
       std::min(kStrongShareOfFrequency * frequency, kStrongShareOfBest * typical_best_tie(matrix));
-  Aggregates<Real> groups = aggregate(matrix, cutoff, true, workers);
-  if (groups.count > nodes / 2) groups = aggregate(matrix, 0, false, workers);
+  Aggregates<Real> groups = aggregate(matrix, cutoff, !phased, phased, workers);
+  // Weaker ties are admitted by degrees, so that the lowest modes are the last to go.
+  for (double lower = std::max(cutoff, kWeakestTie); groups.count > nodes / 2 && lower > 0;) {
+    lower = lower > kWeakestTie ? lower / 8 : 0;
+    groups = aggregate(matrix, lower, false, phased, workers);
+  }
 
   // P = (I − ω diag(L)⁻¹ L) · tentative P
   Prolongator<Real> prolongator{Buffer<typename Prolongator<Real>::Row>(nodes), groups.count};
@@ -201,9 +220,11 @@ Prolongator<Real> smoothed_aggregation(const Laplacian<Real>& matrix, Workers& w
   return prolongator;
 }
 
+template bool is_phased(const Laplacian<float>&);
+template bool is_phased(const Laplacian<double>&);
 template double typical_frequency(const Laplacian<float>&);
 template double typical_frequency(const Laplacian<double>&);
-template Prolongator<float> smoothed_aggregation(const Laplacian<float>&, Workers&);
-template Prolongator<double> smoothed_aggregation(const Laplacian<double>&, Workers&);
+template Prolongator<float> smoothed_aggregation(const Laplacian<float>&, bool, Workers&);
+template Prolongator<double> smoothed_aggregation(const Laplacian<double>&, bool, Workers&);
 
 }  // namespace figureground::eigen

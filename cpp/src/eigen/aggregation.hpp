@@ -25,7 +25,13 @@ struct Prolongator {
 template <class Real>
 double typical_frequency(const Laplacian<Real>& matrix);
 
+// Whether most nodes' strongest weight has a phase. On a photo only a few weak links have one.
 template <class Real>
-Prolongator<Real> smoothed_aggregation(const Laplacian<Real>& matrix, Workers& workers);
+bool is_phased(const Laplacian<Real>& matrix);
+
+// If the finest level is `phased`, the aggregates follow the phase of every tie.
+template <class Real>
+Prolongator<Real> smoothed_aggregation(const Laplacian<Real>& matrix, bool phased,
+                                       Workers& workers);
 
 }  // namespace figureground::eigen

@@ -45,9 +45,10 @@ Multigrid<Real>::Multigrid(const Laplacian<Real>& fine, Index coarsest_nodes, In
                            Workers& workers)
     : workers_(workers) {
   const Laplacian<Real>* matrix = &fine;
+  const bool phased = is_phased(fine);
   while (matrix->nodes() > coarsest_nodes) {
     const Index nodes = matrix->nodes();
-    Prolongator<Real> prolongator = smoothed_aggregation(*matrix, workers);
+    Prolongator<Real> prolongator = smoothed_aggregation(*matrix, phased, workers);
     if (prolongator.coarse_nodes == nodes) throw NotConverged("the graph could not be coarsened");
     const auto& next = problems_.emplace_back(galerkin_product(*matrix, prolongator, workers));
     levels_.push_back({matrix, std::move(prolongator), Bands(nodes, matrix->bandwidth),

@@ -1,9 +1,9 @@
 // Eigenvectors are found on the coarsest level, then interpolated and refined level by level.
 #include <limits>
-#include <random>
+#include <ranges>
 #include <sstream>
 
-#include "eigen/multigrid.hpp"
+#include "eigen/probe.hpp"
 #include "eigen/rayleigh_ritz.hpp"
 #include "eigen/solvers.hpp"
 
@@ -16,6 +16,9 @@ constexpr Index kGuardVectors = 3;
 constexpr Index kCoarseGuardVectors = 12;
 // On photos the true error is two to three times what the diagonal and one cycle see of it.
 constexpr double kCycleShortfall = 5;
+// At a rough tolerance, as on a photo, a search for missed pairs would take longer than the solve.
+constexpr double kRoughTolerance = 0.01;
+constexpr Index kCheapNodes = 4096;  // up to which the search is made all the same
 
 template <class Real>
 class MultilevelSolver {
@@ -47,7 +50,12 @@ class MultilevelSolver {
     for (int iteration = 1;; ++iteration) {
       const CoarseCorrection<Real> correction = grid_.correction(0, own_side(), x());
       const double error = estimated_error(correction);
-      if (error <= options_.tolerance) return result(correction);
+      if (error <= options_.tolerance) {
+        const bool rough = options_.tolerance >= kRoughTolerance && x().rows() > kCheapNodes;
+        if (rough || !take_in_missed_pairs()) return result(correction);
+        previous = std::numeric_limits<double>::infinity();
+        if (iteration < options_.max_iterations) continue;
+      }
       if (iteration >= options_.max_iterations || !std::isfinite(error)) give_up(iteration, error);
       stalled = stalled || error > 0.6 * previous;
       previous = error;
@@ -69,12 +77,7 @@ class MultilevelSolver {
     values_ = rayleigh_ritz<Real>(matrix(), blocks_, workers_);
     for (int attempt = 0; values_.size() < x().cols(); ++attempt) {
       if (attempt == 3) throw NotConverged("the multilevel solver's block lost its rank");
-      for (Index p = 0; p < x().rows(); ++p) {
-        for (Index k = values_.size(); k < x().cols(); ++k) {
-          x()(p, k) = (static_cast<Real>(noise_() >> 8) / (1 << 23) - Real{0.5}) /
-                      std::sqrt(matrix().mass[p]);
-        }
-      }
+      fill_with_noise(matrix(), x(), values_.size(), noise_, workers_);
       values_ = rayleigh_ritz<Real>(matrix(), std::span(blocks_).first(1), workers_);
     }
   }
@@ -90,33 +93,53 @@ class MultilevelSolver {
   // Knyazev's step, in the span of x, its preconditioned residual and the last change. It costs
   // several inverse steps, but does not slow down as much where eigenvalues lie close together.
   void lobpcg_step() {
-    Block<Real> residual(x().shape);
-    workers_.for_chunks(x().rows(), 2048, [&](Index begin, Index end) {
-      for_panels<Real>(width_, [&](auto panel) {
-        const auto lambda = panel.spread(values_);
-        for (Index p = begin; p < end; ++p) {
-          panel.at(residual, p) =
-              matrix().apply(panel, x(), p) - matrix().mass[p] * lambda * panel.at(x(), p);
-        }
-      });
-    });
-    blocks_.insert(blocks_.begin() + 1, grid_.cycle(0, residual));
+    blocks_.insert(blocks_.begin() + 1,
+                   grid_.cycle(0, residuals(matrix(), x(), values_, workers_)));
     project();
     if (blocks_.size() == 3) blocks_.erase(blocks_.begin() + 1);
   }
 
+  // Whether random probes lower a wanted eigenvalue by more than the tolerance. If not, the block
+  // stays as it is.
+  bool take_in_missed_pairs() {
+    blocks_.resize(1);
+    const double bar = values_[options_.vectors - 1] * (1 - 2 * options_.tolerance);
+    std::array<Block<Real>, 2> trial{Block<Real>(),
+                                     probe_beyond(grid_, x(), bar, noise_, workers_)};
+    trial[0] = Block<Real>(x().shape);
+    workers_.for_rows(x().rows(), width_,
+                      [&](Index p) { std::copy_n(x().row(p), width_, trial[0].row(p)); });
+    const Eigen::VectorXd values = rayleigh_ritz<Real>(matrix(), trial, workers_);
+    const auto fell = [&](Index k) {
+      return values_[k] - values[k] > options_.tolerance * std::max(values[k], negligible());
+    };
+    if (values.size() < width_ ||
+        std::ranges::none_of(std::views::iota(Index{0}, options_.vectors), fell)) {
+      return false;
+    }
+    x() = std::move(trial[0]);
+    values_ = values;
+    return true;
+  }
+
+  // The error of a smaller eigenvalue is measured against this one.
+  [[nodiscard]] double negligible() const {
+    const double rounding = std::max(1e-4 * std::numeric_limits<Real>::epsilon(), 1e-14);
+    return std::max(1e-3 * beyond(), rounding / options_.tolerance);
+  }
+
+  // A guess at the first eigenvalue outside the block.
+  [[nodiscard]] double beyond() const { return values_[width_ - 1] * (1 + 1e-3); }
+
   // An eigenvalue is too high by about r* (L − λD)⁻¹ r. The cycle gives r* L⁻¹ r, which falls
   // short for the smooth errors, those whose own eigenvalue lies just beyond the block.
   [[nodiscard]] double estimated_error(const CoarseCorrection<Real>& correction) const {
-    const double beyond = values_[width_ - 1] * (1 + 1e-3);
-    const double negligible =
-        std::max(1e-3 * beyond, 1e-4 * std::numeric_limits<Real>::epsilon() / options_.tolerance);
     double worst = 0;
     for (Index k = 0; k < options_.vectors; ++k) {
       const double value = std::max(values_[k], 0.0);
-      const double shortfall = beyond > value ? beyond / (beyond - value) : 1;
+      const double shortfall = beyond() > value ? beyond() / (beyond() - value) : 1;
       const double energy = correction.rough_energy[k] + correction.smooth_energy[k];
-      const double error = kCycleShortfall * shortfall * energy / std::max(value, negligible);
+      const double error = kCycleShortfall * shortfall * energy / std::max(value, negligible());
       if (!(error <= worst)) worst = error;
     }
     return worst;

@@ -21,6 +21,10 @@ namespace {
 using Complex = std::complex<double>;
 using Sparse = SplitCholesky::Matrix;
 
+constexpr double kTolerance = 1e-8;  // of Lanczos's residuals
+constexpr int kTwinlessRestarts = 20;
+constexpr double kSmallestShift = 1e-11;  // well above the rounding error of the factor
+
 // D^(−1/2) L D^(−1/2), with the degrees summed again in double precision.
 template <class Real>
 Sparse normalised(GraphView<Real> graph, Eigen::VectorXd& scale) {
@@ -68,18 +72,15 @@ void project_out(const Basis& basis, Vector& y, Workers& workers) {
 // shift · (A + shift)⁻¹ on the complement of the vectors found so far, for one run of Lanczos.
 //
 // For each Lanczos vector v, its twin i·v is orthogonal to the whole Krylov space in exact
-// arithmetic. Rounding lets the twins in, where they take half the work, so they are kept out.
+// arithmetic. Rounding lets the twins in, where they take half the work, so the first
+// `twins` are kept out. That suits an image, but elsewhere it can give false eigenvalues.
 class ShiftInverse {
  public:
   using Scalar = double;
 
   ShiftInverse(const SplitCholesky& factor, double shift, const Eigen::MatrixXcd& found,
-               Index basis_size, Workers& workers)
-      : factor_(factor),
-        shift_(shift),
-        found_(found),
-        workers_(workers),
-        twins_(rows(), basis_size) {}
+               Index twins, Workers& workers)
+      : factor_(factor), shift_(shift), found_(found), workers_(workers), twins_(rows(), twins) {}
 
   [[nodiscard]] Index rows() const { return 2 * found_.rows(); }
   [[nodiscard]] Index cols() const { return rows(); }
@@ -115,20 +116,21 @@ class ShiftInverse {
   mutable Index count_ = 0;
 };
 
-// The `count` lowest pairs outside `found`.
+// The `count` lowest pairs outside `found`; if `twinless`, only those that have converged.
 DenseEigenpairs lanczos(const SplitCholesky& factor, double shift, const Eigen::MatrixXcd& found,
-                        Index count, double tolerance, int restarts, Workers& workers) {
+                        Index count, double tolerance, int restarts, bool twinless,
+                        Workers& workers) {
   std::minstd_rand noise(found.cols() + 1);
   Eigen::VectorXcd start(found.rows());
   for (Complex& value : start) value = static_cast<double>(noise()) / std::minstd_rand::max() - 0.5;
   project_out(found, start, workers);
 
   const Index basis_size = std::min(2 * count + 8, 2 * found.rows());
-  ShiftInverse inverse(factor, shift, found, basis_size, workers);
+  ShiftInverse inverse(factor, shift, found, twinless ? basis_size : 0, workers);
   Spectra::SymEigsSolver<ShiftInverse> solver(inverse, count, basis_size);
   solver.init(reinterpret_cast<const double*>(start.data()));
   solver.compute(Spectra::SortRule::LargestAlge, restarts, tolerance);
-  if (solver.info() != Spectra::CompInfo::Successful) {
+  if (solver.info() != Spectra::CompInfo::Successful && !twinless) {
     throw NotConverged("Spectra did not converge in " + std::to_string(restarts) + " restarts");
   }
   const Eigen::MatrixXd parts = solver.eigenvectors();
@@ -151,6 +153,44 @@ DenseEigenpairs distinct_pairs(const Sparse& matrix, const Eigen::MatrixXcd& fou
   return pairs;
 }
 
+// At least the wanted pairs of the normalised `matrix`.
+DenseEigenpairs lowest_pairs(const Sparse& matrix, double shift, bool real,
+                             const EmbeddingOptions& options, Workers& workers) {
+  const Index wanted = options.vectors;
+  const SplitCholesky factor(matrix, shift, workers);
+  const Eigen::MatrixXcd none(matrix.rows(), 0);
+  const int restarts = std::min(options.max_iterations, kTwinlessRestarts);
+  DenseEigenpairs pairs = distinct_pairs(
+      matrix, none,
+      lanczos(factor, shift, none, wanted, kTolerance, restarts, true, workers).vectors, real);
+  for (Index k = 0; k < pairs.values.size(); ++k) {
+    const auto vector = pairs.vectors.col(k);
+    if ((matrix * vector - pairs.values[k] * vector).norm() > 4 * kTolerance) pairs = {{}, none};
+  }
+
+  const auto search = [&](Index count, double tolerance) {
+    return lanczos(factor, shift, pairs.vectors, count, tolerance, options.max_iterations, false,
+                   workers);
+  };
+  // A rough value for the next pair will do, unless it is too near the last one to tell.
+  const auto one_is_missing = [&] {
+    const double last = pairs.values[wanted - 1] * (1 - 1e-9) - 1e-14;
+    for (double tolerance = 2e-2;;) {
+      const double margin = (search(1, tolerance).values[0] - last) / (last + shift);
+      if (margin < 0 || margin > tolerance || tolerance <= kTolerance) return margin < 0;
+      tolerance = std::max(margin / 4, kTolerance);
+    }
+  };
+  // One Krylov space holds one vector per eigenvalue, so look again until nothing lower is left.
+  while (pairs.values.size() < wanted || one_is_missing()) {
+    const Index before = pairs.values.size();
+    const Index missing = std::max<Index>(wanted - before, 1);
+    pairs = distinct_pairs(matrix, pairs.vectors, search(missing, kTolerance).vectors, real);
+    if (pairs.values.size() == before) throw NotConverged("Spectra found no further eigenvector");
+  }
+  return pairs;
+}
+
 }  // namespace
 
 template <class Real>
@@ -165,20 +205,13 @@ Eigenpairs<Real> solve_spectra(const Laplacian<Real>& matrix, const EmbeddingOpt
   const bool real =
       std::ranges::all_of(matrix.graph.weights, [](auto weight) { return weight.imag() == 0; });
 
-  DenseEigenpairs pairs{{}, Eigen::MatrixXcd(matrix.nodes(), 0)};
-  // On an image the first eigenvalues are about 1/n apart, and the shift should be no larger.
-  const double shift = 1.0 / matrix.nodes();
-  const SplitCholesky factor(normal, shift, workers);
-  const auto search = [&](Index count, double tolerance) {
-    return lanczos(factor, shift, pairs.vectors, count, tolerance, options.max_iterations, workers);
-  };
-  // One Krylov space holds one vector per eigenvalue, so look again until nothing lower is left.
-  while (pairs.values.size() < wanted ||
-         search(1, 2e-2).values[0] < pairs.values[wanted - 1] * (1 - 1e-9) - 1e-14) {
-    const Index before = pairs.values.size();
-    const Index missing = std::max<Index>(wanted - before, 1);
-    pairs = distinct_pairs(normal, pairs.vectors, search(missing, 1e-8).vectors, real);
-    if (pairs.values.size() == before) throw NotConverged("Spectra found no further eigenvector");
+  // On an image the first eigenvalues are about 1/n apart, and the shift should be no larger. A
+  // graph that is all but cut into many pieces has them far closer, and needs a second try.
+  DenseEigenpairs pairs;
+  try {
+    pairs = lowest_pairs(normal, 1.0 / matrix.nodes(), real, options, workers);
+  } catch (const NotConverged&) {
+    pairs = lowest_pairs(normal, kSmallestShift, real, options, workers);
   }
   pairs.vectors = scale.asDiagonal() * pairs.vectors;
   return first_pairs(matrix, pairs, wanted, workers);
