@@ -54,6 +54,9 @@ def write(
     deflate: Collection[str] = (),
 ) -> None:
     """Only the arrays named in `deflate` are compressed, as floats hardly shrink."""
+    size = sum(array.nbytes for array in arrays.values())
+    if size + _MAX_HEADER_BYTES > kind.max_bytes:  # it could not be read back
+        raise ValueError(f"the {kind.name} has {size:,} bytes, expected under {kind.max_bytes:,}")
     text = json.dumps({"format": f"figureground {kind.name}", "version": kind.version, **header})
     with atomic_write(path) as file, zipfile.ZipFile(file, "w", compresslevel=1) as archive:
         archive.writestr(zipfile.ZipInfo(_HEADER), text)

@@ -35,6 +35,7 @@ def unit_map(name: str, value: ArrayLike, mask: NDArray[np.bool_] | None = None)
     if array.dtype == np.uint8:
         array = array / np.float32(255)
     elif low < -1e-3 or high > 1 + 1e-3 or array.dtype.kind in "iu":
+        array = array.astype(np.result_type(array, np.float32), copy=False)
         array = (array / 2 - low / 2) / (high / 2 - low / 2 or 1)
     elif low < 0 or high > 1:  # rounding, as after resizing
         array = array.clip(0, 1)
@@ -60,6 +61,7 @@ class Cues:
             1, is the confidence. Without them the order is flat.
         oriented: (H, W, K) strengths for the hierarchy, if they differ from `edges`.
         figure: (H, W), the probability that a pixel is part of the main object.
+        copy: False lets the cues share the memory of maps that will not change.
     """
 
     edges: Floats  #: (H, W) in 0..1
@@ -74,6 +76,7 @@ class Cues:
         *,
         oriented: ArrayLike | None = None,
         figure: ArrayLike | None = None,
+        copy: bool = True,
     ) -> None:
         strength = unit_map("edges", edges)
         channels = None if oriented is None else np.atleast_3d(unit_map("oriented", oriented))
@@ -90,7 +93,7 @@ class Cues:
         for name, (array, expected) in maps.items():
             if array is not None and array.shape != expected:
                 raise ValueError(f"{name} has shape {array.shape}, expected {expected}")
-            object.__setattr__(self, name, array)
+            object.__setattr__(self, name, array.copy() if copy and array is not None else array)
 
     @property
     def shape(self) -> tuple[int, int]:
@@ -101,7 +104,8 @@ class Cues:
         if mask is None:
             return self
         maps = {name: array for name, array in vars(self).items() if array is not None}
-        return Cues(**{name: (array.T * mask.T).T for name, array in maps.items()})
+        kept = {2: mask, 3: mask[..., None]}
+        return Cues(**{name: array * kept[array.ndim] for name, array in maps.items()}, copy=False)
 
     @classmethod
     def from_depth(cls, depth: ArrayLike, *, image: ImageLike | None = None) -> "Cues":

@@ -10,6 +10,8 @@ from figureground.threads import thread_count
 
 _CLEAR_STEP = 0.05  # of the nearness there: a step that size has strength 0.63
 _NOISE_STEPS = 8  # a clear step is also this many times the median one
+_ROUNDING_STEPS = 3  # and this many times the step from one stored value to the next
+_CREST_SIGMA = 0.7  # pixels
 _PHOTO_SHARE = 0.6  # a painted contour parts regions less surely than a step does
 
 
@@ -58,6 +60,15 @@ def _at_pixels(steps: Floats) -> Floats:
     return np.where(np.abs(padded[:-1]) > np.abs(padded[1:]), padded[:-1], padded[1:])
 
 
+def _rounding(nearness: Floats) -> NDArray[np.float64] | float:
+    """The gap to the next value, if the map has so few that its slopes have become terraces."""
+    values = np.unique(nearness.ravel()[:: 1 + nearness.size // 500_000])
+    if not 8 <= len(values) <= 4096:  # fewer are layers, and more are fine enough
+        return 0.0
+    gaps = np.diff(values, prepend=-np.inf, append=np.inf)
+    return np.interp(nearness, values, np.minimum(gaps[:-1], gaps[1:]))
+
+
 def cues_of(nearness: NDArray[np.float64], image: images.ImageLike | None) -> Cues:
     threads = thread_count(None)
     near = nearness.astype(np.float32)
@@ -68,6 +79,7 @@ def cues_of(nearness: NDArray[np.float64], image: images.ImageLike | None) -> Cu
     low, high = np.percentile(near, (1, 99))
     span = (high - low) or np.ptp(near)
     clear = _CLEAR_STEP * np.minimum(near + 0.05 * span, span)
+    clear = np.maximum(clear, np.minimum(_ROUNDING_STEPS * _rounding(near), _CLEAR_STEP * near))
     clear = np.maximum(clear, max(_NOISE_STEPS * float(np.median(size)), 1e-5))
     edges = -np.expm1(-np.square(size / clear))
 
@@ -76,9 +88,11 @@ def cues_of(nearness: NDArray[np.float64], image: images.ImageLike | None) -> Cu
     length = np.hypot(towards[..., 0], towards[..., 1])
     ownership = towards * (edges / np.maximum(length, 1e-6))[..., None]
 
+    # A band at full strength has no crest, so the watershed would cut it into crumbs.
+    edges = core.gaussian_blur(edges, _CREST_SIGMA, threads)
     if image is not None:
         picture = images.load(image)
         if picture.shape != edges.shape:
             raise ValueError(f"image has shape {picture.shape}, expected the map's {edges.shape}")
         edges = np.maximum(edges, _PHOTO_SHARE * models.detect_cues(picture).edges)
-    return Cues(edges, ownership)
+    return Cues(edges, ownership, copy=False)

@@ -74,7 +74,10 @@ def angular_embedding(
         confidence: C, a symmetric matrix with no negative entry; SciPy sparse, or dense.
         ordering: Θ, skew-symmetric, in radians below π: Θ[p, q] > 0 puts p in front of q.
             Without it this is the embedding of Normalized Cuts, and the vectors are real.
-        tol: The estimated relative error of the eigenvalues. Spectra is always exact.
+        tol: The estimated relative error of the eigenvalues. Those under a thousandth of the
+            largest are held to the error of that thousandth, and none to less than 1e-11. Random
+            probes look for missed pairs, unless `tol` is 0.01 or more and the graph has over
+            4,096 nodes. Spectra is always exact.
 
     Raises:
         ConvergenceError: If `tol` is not met within `max_iterations`.

@@ -64,7 +64,7 @@ def intervening_contour(
     from scipy.sparse import csr_array
 
     kept = None if mask is None else checks.mask("mask", mask, np.shape(edges)[:2])
-    cues = Cues(unit_map("edges", edges, kept))
+    cues = Cues(unit_map("edges", edges, kept), copy=False)
     graph = pixel_graph(cues, kept, Settings(radius=radius, rho=rho), thread_count(threads))
     rows = (graph.weights.real.astype(np.float64), graph.neighbours, graph.starts.astype(np.int32))
     return csr_array(rows, shape=(cues.edges.size,) * 2)

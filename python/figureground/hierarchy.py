@@ -113,7 +113,8 @@ def owt_ucm(
 
     Args:
         edges: (H, W, orientations); or (H, W), thick or thin, whose orientation is estimated.
-        small_area: Borders of regions up to about this many pixels are weakened.
+        small_area: Borders of regions up to about this many pixels are weakened. With 0
+            the levels are mean strengths; about 20 keeps the specks of a noisy map from lasting.
 
     >>> edges = np.zeros((2, 5))
     >>> edges[:, 2] = 1
@@ -121,6 +122,8 @@ def owt_ucm(
     2
     """
     kept = None if mask is None else checks.mask("mask", mask, np.shape(edges)[:2])
+    if kept is not None and not kept.any():
+        raise ValueError("every pixel is masked, expected at least one to be kept")
     count = thread_count(threads)
     strength = unit_map("edges", edges, kept)
     oriented = strength if strength.ndim == 3 else orient(strength, None, count)

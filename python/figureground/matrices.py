@@ -36,8 +36,12 @@ def _mirrored(name: str, matrix: "csr_array", sign: int, expected: str) -> "csr_
     error = (matrix - sign * matrix.T).tocoo()
     if error.nnz == 0:
         return matrix
-    worst = np.abs(error.data).argmax()
-    if abs(error.data[worst]) > _ROUNDING * np.abs(matrix.data).max():
+    # A confidence is judged against its own two nodes, however faint they are in the graph.
+    largest = abs(matrix).max(axis=1).toarray().ravel()
+    scale = np.minimum(largest[error.row], largest[error.col]) if sign > 0 else largest.max()
+    excess = np.abs(error.data) - _ROUNDING * scale
+    worst = excess.argmax()
+    if excess[worst] > 0:
         p, q = error.row[worst], error.col[worst]
         raise ValueError(
             f"{name}[{p}, {q}] is {matrix[p, q]:g} and {name}[{q}, {p}] is {matrix[q, p]:g}, "
@@ -57,4 +61,7 @@ def ordering(value: Any, shape: tuple[int, int]) -> "csr_array":
     matrix = _square("ordering", value)
     if matrix.shape != shape:
         raise ValueError(f"ordering has shape {matrix.shape}, expected the confidence's {shape}")
+    # Larger angles would wrap round, and turn "far in front" into "behind".
+    if (largest := np.abs(matrix.data).max(initial=0)) > np.pi * (1 + _ROUNDING):
+        raise ValueError(f"ordering reaches {largest:g}, expected radians up to π: scale it down")
     return _mirrored("ordering", matrix, -1, "skew-symmetric")

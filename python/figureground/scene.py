@@ -89,6 +89,8 @@ def load(path: PathLike) -> Scene:
             archive.take(arrays, "merges", np.int32, (-1, 2)),
             archive.take(arrays, "levels", np.float32, (-1,)),
         )
+        if not np.bincount(hierarchy.leaves.ravel())[1:].all():
+            raise ValueError("a leaf has no pixel")
         cues, embedding = _group(arrays, "cues."), _group(arrays, "embedding.")
         return Scene(
             image=archive.take(arrays, "image", np.uint8, (*hierarchy.shape, 3)),
@@ -97,6 +99,6 @@ def load(path: PathLike) -> Scene:
             order=archive.take(arrays, "order", np.float32, hierarchy.shape),
             settings=Settings(**header["settings"]),
             timings={stage: float(seconds) for stage, seconds in dict(header["timings"]).items()},
-            cues=Cues(**cues) if cues else None,
+            cues=Cues(**cues, copy=False) if cues else None,
             embedding=Embedding(**embedding) if embedding else None,
         )

@@ -38,7 +38,7 @@ class Settings:
 
     rho: float = 0.1  #: ρ of eq. 1: the contour strength that divides an affinity by e
     radius: int = 1  #: of the affinities, in pixels; 1 is the 8 neighbours
-    alpha: float = 0.05  #: α of eq. 14: ordering against affinity; 0 is Normalized Cuts
+    alpha: float = 0.01  #: α of eq. 14: ordering against affinity; 0 is Normalized Cuts
     phi: float = math.pi / 8  #: φ of eq. 13: the step in order across a contour
     tau: float = 0.3  #: τ: weaker contours give no ordering link
     distances: tuple[float, ...] = (4.0,)  #: r: from a contour to each end of its links, in pixels
@@ -46,7 +46,7 @@ class Settings:
     tol: float = 0.02  #: the estimated relative error of their eigenvalues
     spectral_share: float = 0.2  #: of sPb in gPb
     spectral_half: float = 0.5  #: the sPb that counts as half strength
-    small_area: float = 0.0  #: borders of regions up to about this many pixels are weakened
+    small_area: float = 20.0  #: borders of regions up to about this many pixels are weakened
     #: fitted weights that judge the last merges by the regions' looks; () merges by strength alone
     merging: tuple[float, ...] = field(default=(), repr=False)
     midpoint: float = 0.5  #: the mean strength that becomes level 0.5

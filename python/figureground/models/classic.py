@@ -67,7 +67,8 @@ class ClassicModel(Model):
         mpb, local = self.contours(picture, threads)
         crest = Crest.of(mpb, threads)
         edges = np.maximum(crest.thin, _FLANKS * core.channel_maximum(mpb, threads))
-        return Cues(edges, self._ownership(crest, threads), oriented=local).masked(picture.mask)
+        cues = Cues(edges, self._ownership(crest, threads), oriented=local, copy=False)
+        return cues.masked(picture.mask)
 
     def _ownership(self, crest: Crest, threads: int) -> Floats:
         # einsum, unlike BLAS, sums in one order whatever the number of threads.

@@ -20,12 +20,18 @@ from figureground.settings import Settings
 _TILE, _OVERLAP = 768, 48
 
 
-def _spans(length: int) -> Iterator[tuple[slice, slice, slice]]:
-    """Along one axis: what a tile reads, what it writes, and that within what it read."""
+def _spans(length: int) -> Iterator[tuple[slice, Floats]]:
+    """Along one axis: what a tile reads, and its share of the result there.
+
+    The network normalises each tile by itself, so neighbours differ and must fade into each other.
+    """
     pieces = -(-length // _TILE)
     for start, stop in itertools.pairwise(length * i // pieces for i in range(pieces + 1)):
-        first = max(start - _OVERLAP, 0)
-        yield slice(first, stop + _OVERLAP), slice(start, stop), slice(start - first, stop - first)
+        first = max(start - _OVERLAP, 0) // runtime.STRIDE * runtime.STRIDE
+        at = np.arange(first, min(stop + _OVERLAP, length), dtype=np.float32) + 0.5
+        entered = ((at - start) / _OVERLAP + 0.5).clip(0, 1) if start > 0 else np.ones_like(at)
+        left = ((at - stop) / _OVERLAP + 0.5).clip(0, 1) if stop < length else 0
+        yield slice(first, stop + _OVERLAP), entered - left
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,14 +45,17 @@ class LearnedModel(Model):
         if max(picture.shape) <= _TILE:
             maps = self._maps(rgb, threads)
         else:
-            maps = [np.empty(picture.shape + depth, np.float32) for depth in ((), (2,), (2,), ())]
-            for rows, columns in itertools.product(*map(_spans, picture.shape)):
-                tile = self._maps(rgb[rows[0], columns[0]], threads)
-                for whole, part in zip(maps, tile, strict=True):
-                    whole[rows[1], columns[1]] = part[rows[2], columns[2]]
+            maps = [np.zeros(picture.shape + depth, np.float32) for depth in ((), (2,), (2,), ())]
+            for (rows, down), (columns, across) in itertools.product(*map(_spans, picture.shape)):
+                share = np.outer(down, across)
+                for whole, part in zip(maps, self._maps(rgb[rows, columns], threads), strict=True):
+                    whole[rows, columns] += part * (share if part.ndim == 2 else share[..., None])
         edges, normals, ownership, figure = maps
+        if all((row == rgb[0, 0]).all() for row in rgb):
+            edges[:] = 0  # the network sees faint contours along the frame of a flat picture
         oriented = orient(edges, normals, threads)
-        return Cues(edges, ownership, oriented=oriented, figure=figure).masked(picture.mask)
+        cues = Cues(edges, ownership, oriented=oriented, figure=figure, copy=False)
+        return cues.masked(picture.mask)
 
     def _maps(self, rgb: NDArray[np.uint8], threads: int) -> list[Floats]:
         rows, columns = rgb.shape[:2]
@@ -60,7 +69,7 @@ class LearnedModel(Model):
     @classmethod
     def from_arrays(cls, arrays: Arrays, settings: Settings) -> Self:
         weights = {
-            # Kernels, which are nearly all of the file, lose nothing that matters in half precision.
+            # Kernels, which are nearly all the file, lose nothing that matters in half precision.
             name: archive.take(arrays, name, np.float16 if len(shape) == 4 else np.float32, shape)
             for name, shape in runtime.weight_shapes().items()
         }

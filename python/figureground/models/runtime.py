@@ -27,6 +27,8 @@ def weight_shapes() -> dict[str, tuple[int, ...]]:
 
 class _Session:
     def __init__(self, weights: Arrays, threads: int) -> None:
+        # Only this variable, which is read on import, keeps its uploader from starting.
+        os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
         import onnxruntime
 
         onnxruntime.disable_telemetry_events()
@@ -35,14 +37,18 @@ class _Session:
         options.log_severity_level = 4
         # Otherwise its idle threads would spin on the cores that the next stage needs.
         options.add_session_config_entry("session.force_spinning_stop", "1")
-        values = [
+        # The options only point at these.
+        self.values = [
             onnxruntime.OrtValue.ortvalue_from_numpy(array.astype(np.float32))
             for array in weights.values()
         ]
-        options.add_external_initializers(list(weights), values)
+        options.add_external_initializers(list(weights), self.values)
         self.process = os.getpid()
         self.inference = onnxruntime.InferenceSession(
-            GRAPH.read_bytes(), options, providers=["CPUExecutionProvider"]
+            GRAPH.read_bytes(),
+            options,
+            providers=["CPUExecutionProvider"],
+            enable_fallback=False,  # which would print, and try the same provider again
         )
 
     def __del__(self, getpid: Any = os.getpid, keep: Any = ctypes.pythonapi.Py_IncRef) -> None:
@@ -63,16 +69,20 @@ class Network:
 
     def run(self, rgb: NDArray[np.uint8], threads: int) -> list[NDArray[np.float32]]:
         """Contours at full size; then normals, ownership and figure at half size, channels last."""
+        padding = [(0, -side % STRIDE) for side in rgb.shape[:2]]
+        image = np.pad(rgb, [*padding, (0, 0)], "edge")
+        try:
+            return self._session(threads).inference.run(None, {"image": image})
+        except Exception as error:
+            if "alloc" in str(error):  # its errors carry their cause only as text
+                raise MemoryError("not enough memory to run the cue network") from error
+            raise
+
+    def _session(self, threads: int) -> _Session:
         key = (os.getpid(), threads)
         session = self._sessions.get(key)
         if session is None:
             if len(self._sessions) >= _MAX_SESSIONS:
                 self._sessions = {}
             session = self._sessions.setdefault(key, _Session(self.weights, threads))
-        padding = [(0, -side % STRIDE) for side in rgb.shape[:2]]
-        try:
-            return session.inference.run(None, {"image": np.pad(rgb, [*padding, (0, 0)], "edge")})
-        except Exception as error:
-            if "alloc" in str(error):  # its errors carry their cause only as text
-                raise MemoryError("not enough memory to run the cue network") from error
-            raise
+        return session
