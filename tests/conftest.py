@@ -4,6 +4,8 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
+from figureground._native import core
+
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=25, database=None)
 settings.load_profile("seeded")
 
@@ -16,3 +18,17 @@ def data():
         absent = pytest.fail if os.environ.get("FIGUREGROUND_NO_SKIPS") else pytest.skip
         absent(f"no benchmark data at {folder}; set FIGUREGROUND_DATA")
     return folder
+
+
+@pytest.fixture
+def spectra():
+    """The exact solver's name. CI must have it; elsewhere its tests skip."""
+    if not core.has_spectra:
+        absent = pytest.fail if os.environ.get("FIGUREGROUND_NO_SKIPS") else pytest.skip
+        absent("built without Spectra")
+    return "spectra"
+
+
+@pytest.fixture(params=["multilevel", "spectra"])
+def solver(request):
+    return request.getfixturevalue("spectra") if request.param == "spectra" else request.param
