@@ -29,7 +29,7 @@ _THRESHOLDS = 49
 _ORDER_WEIGHT = 0.5  # of order accuracy against boundary F, where α trades one for the other
 
 _DISTANCES = {"distances": ((4,), (8,), (3, 6), (3, 6, 12))}
-_GRAPH = {"alpha": (0.003, 0.01, 0.03), "rho": (0.07, 0.1, 0.14)}
+_GRAPH_FACTORS = {"alpha": (0.3, 3), "rho": (0.7, 1.4)}  # of the starting values
 _MIXING = {
     "spectral_share": (0.1, 0.2, 0.3, 0.4),
     "spectral_half": (0.1, 0.2, 0.5),
@@ -161,7 +161,10 @@ def tune(
         def both(s: Settings) -> float:
             return regions.score(s) + (_ORDER_WEIGHT * order.score(s) if order else 0)
 
-        settings = search(
-            search(settings, _GRAPH, both, progress), _MIXING, regions.score, progress
-        )
+        nearby = {
+            name: [round(getattr(settings, name) * factor, 4) for factor in factors]
+            for name, factors in _GRAPH_FACTORS.items()
+        }
+        settings = search(settings, nearby, both, progress)
+        settings = search(settings, _MIXING, regions.score, progress)
     return settings
