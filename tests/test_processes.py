@@ -103,6 +103,21 @@ def test_after_fork(run):
     assert run(script) == ["0", "0", "True"]
 
 
+def test_exiting_while_a_daemon_thread_is_in_the_core(run):
+    script = """
+    import threading
+
+    def forever():
+        while True:
+            order("classic")
+
+    order("classic")
+    threading.Thread(target=forever, daemon=True).start()
+    time.sleep(0.2)
+    """
+    assert run(script) == []
+
+
 @linux
 def test_multiprocessing(run):
     script = """
