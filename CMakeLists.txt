@@ -20,7 +20,7 @@ set(CMAKE_CXX_VISIBILITY_PRESET hidden)
 set(CMAKE_VISIBILITY_INLINES_HIDDEN ON)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 if(NOT MSVC)
-  add_compile_options(-Wall -Wextra)
+  add_compile_options(-Wall -Wextra -Wno-psabi)
 endif()
 
 find_package(Threads REQUIRED)

@@ -14,7 +14,7 @@ _BLOCK = 20 * 8  # one pixel's share of the solver's vectors
 _GRAPH = 8 * 12 + 8
 _ORIENTED = 8 * 4
 _WORK = {
-    "cues": (NETWORK_FLOPS, 3 + 16 + _ORIENTED),
+    "cues": (23_900, 3 + 16 + _ORIENTED),
     "graph": (50, 12 + _GRAPH),
     # With one cycle on the finest level: 6 products with L, 2 half Gram matrices, 1 rotation and 4
     # transfers; the block is read 8 times and written 6, and the graph read 10 times.

@@ -43,7 +43,7 @@ def ownership_of_layers(layers: NDArray[Any]) -> OwnershipLabels:
     """Labels from a map of regions whose values rise from back to front."""
     ranks = np.unique(layers, return_inverse=True)[1].reshape(layers.shape)
     padded = np.pad(ranks, 2, mode="edge")
-    height, width = ranks.shape
+    height, width = layers.shape
     vectors, marked = np.zeros((height, width, 2), np.float32), np.zeros((height, width), bool)
     for down, right in itertools.product(range(-2, 3), repeat=2):
         behind = padded[2 + down :, 2 + right :][:height, :width] < ranks

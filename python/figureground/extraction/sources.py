@@ -6,16 +6,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from figureground import images, models
-from figureground._native import core
 from figureground.cues import Cues, Floats
 from figureground.extraction.boxes import Box, frame
 from figureground.extraction.window import Window, bounded_shape
 from figureground.images import Picture
-from figureground.models import LearnedModel, Model
+from figureground.models import Model
 from figureground.scene import Scene
 
 _SIDE = 256  # the network learned its figures on views of this size
-_MIRRORED_SHARE = 0.75  # of that side, for the second opinion
 _MAP_SIDE = 320  # the area, as a square's side, to which given maps are shrunk
 _SUREST = 1e-3  # how near to 0 and 1 a figure map is believed
 
@@ -42,19 +40,9 @@ class Detector:
     def cues(self, picture: Picture, box: Box | None, threads: int) -> WindowCues:
         shape = (_SIDE, _SIDE) if box else bounded_shape(picture.shape, _SIDE, enlarge=True)
         window = Window.of(picture, box or frame(picture.shape), shape, threads)
-        model, view = models.resolve(self.model), images.load(window.pixels)
-        if not isinstance(model, LearnedModel):
-            cues = model.detect(view, threads)
-            return WindowCues(window, cues.edges, cues.ownership, None, classic=True)
-
-        # A smaller, mirrored view makes other mistakes, and the mean of the two makes fewer.
-        rows, cols = (max(1, round(side * _MIRRORED_SHARE)) for side in shape)
-        views = view, Picture(view.pixels[:, ::-1]).resized((rows, cols))
-        cues, mirrored = _side_by_side(model, views, threads)
-        assert cues.figure is not None
-        assert mirrored.figure is not None
-        second = core.resize(_log_odds(mirrored.figure), *shape, 1)[:, ::-1]
-        return WindowCues(window, cues.edges, cues.ownership, (_log_odds(cues.figure) + second) / 2)
+        cues = models.resolve(self.model).detect(images.load(window.pixels), threads)
+        figure = None if cues.figure is None else _log_odds(cues.figure)
+        return WindowCues(window, cues.edges, cues.ownership, figure, classic=figure is None)
 
 
 @dataclass(frozen=True)
@@ -90,17 +78,6 @@ class Maps:
 
 
 Source = Detector | Maps
-
-
-def _side_by_side(model: Model, views: tuple[Picture, Picture], threads: int) -> tuple[Cues, Cues]:
-    """Each view gets one thread: with more, the network's last digits depend on their number."""
-    if threads == 1:
-        return model.detect(views[0], 1), model.detect(views[1], 1)
-    from concurrent.futures import ThreadPoolExecutor
-
-    with ThreadPoolExecutor(1) as pool:
-        second = pool.submit(model.detect, views[1], 1)
-        return model.detect(views[0], 1), second.result()
 
 
 def _log_odds(figure: Floats) -> Floats:

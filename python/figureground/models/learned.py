@@ -6,14 +6,13 @@ from dataclasses import dataclass, field
 from typing import ClassVar, Self
 
 import numpy as np
-from numpy.typing import NDArray
 
 from figureground import archive
-from figureground._native import core
 from figureground.cues import Cues, Floats, orient
 from figureground.images import Picture
 from figureground.models import runtime
 from figureground.models.base import Arrays, Model
+from figureground.models.views import network_maps
 from figureground.settings import Settings
 
 # Large images go through in tiles, which bounds the memory and the wait for Ctrl-C.
@@ -27,7 +26,7 @@ def _spans(length: int) -> Iterator[tuple[slice, Floats]]:
     """
     pieces = -(-length // _TILE)
     for start, stop in itertools.pairwise(length * i // pieces for i in range(pieces + 1)):
-        first = max(start - _OVERLAP, 0) // runtime.STRIDE * runtime.STRIDE
+        first = max(start - _OVERLAP, 0)
         at = np.arange(first, min(stop + _OVERLAP, length), dtype=np.float32) + 0.5
         entered = ((at - start) / _OVERLAP + 0.5).clip(0, 1) if start > 0 else np.ones_like(at)
         left = ((at - stop) / _OVERLAP + 0.5).clip(0, 1) if stop < length else 0
@@ -43,25 +42,18 @@ class LearnedModel(Model):
     def detect(self, picture: Picture, threads: int) -> Cues:
         rgb = picture.rgb8()
         if max(picture.shape) <= _TILE:
-            maps = self._maps(rgb, threads)
+            maps = list(network_maps(self.network, rgb, threads))
         else:
             maps = [np.zeros(picture.shape + depth, np.float32) for depth in ((), (2,), (2,), ())]
             for (rows, down), (columns, across) in itertools.product(*map(_spans, picture.shape)):
                 share = np.outer(down, across)
-                for whole, part in zip(maps, self._maps(rgb[rows, columns], threads), strict=True):
+                tile = network_maps(self.network, rgb[rows, columns], threads)
+                for whole, part in zip(maps, tile, strict=True):
                     whole[rows, columns] += part * (share if part.ndim == 2 else share[..., None])
         edges, normals, ownership, figure = maps
-        if all((row == rgb[0, 0]).all() for row in rgb):
-            edges[:] = 0  # the network sees faint contours along the frame of a flat picture
         oriented = orient(edges, normals, threads)
         cues = Cues(edges, ownership, oriented=oriented, figure=figure, copy=False)
         return cues.masked(picture.mask)
-
-    def _maps(self, rgb: NDArray[np.uint8], threads: int) -> list[Floats]:
-        rows, columns = rgb.shape[:2]
-        edges, *halves = self.network.run(rgb, threads)
-        fields = [core.resample(half, rows, columns, 0.5, threads) for half in halves]
-        return [np.ascontiguousarray(edges[:rows, :columns]), *fields]
 
     def to_arrays(self) -> Arrays:
         return self.network.weights

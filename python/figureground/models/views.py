@@ -1,7 +1,7 @@
 """The network's maps of a picture, as the mean of two views of it.
 
-One view is a little larger than the picture, and the other smaller and mirrored. They make different
-mistakes, so their mean is better than a single view of the same cost.
+One view is a little larger than the picture, and the other smaller and mirrored. They make
+different mistakes, so their mean is better than a single view of the same cost.
 """
 
 from typing import NamedTuple

@@ -21,7 +21,7 @@ def _samples(example: Example, threads: int) -> tuple[Doubles, Doubles]:
     """The gradients along the boundaries of a fine partition, and how many people drew those."""
     rgb = images.load(example.image).rgb()
     gradients = core.multiscale_contours(rgb, np.eye(GRADIENTS), None, threads)
-    mean = (sum(gradients) / GRADIENTS).clip(0, 1)
+    mean = np.clip(sum(gradients) / GRADIENTS, 0, 1)
     labels = owt_ucm(mean, threads=threads).cut(n_regions=_CANDIDATE_REGIONS)
     padded = np.pad(labels, (0, 1), mode="edge")
     on = (padded[1:, :-1] != labels) | (padded[:-1, 1:] != labels)

@@ -1,5 +1,6 @@
 """Fits the local figure/ground classifier of the paper's section 3."""
 
+import math
 from collections.abc import Sequence
 
 import numpy as np
@@ -26,7 +27,7 @@ def _labelled_crest(
     detected.flat[crest.pixels] = True
     pixels, vectors = [], []
     for towards in (labels.towards_figure for labels in example.owners):
-        reach = _TOLERANCE * np.hypot(*detected.shape)
+        reach = _TOLERANCE * math.hypot(*detected.shape)
         ours, theirs = metrics.match_pixels(detected, towards.any(axis=2), reach)
         pixels.append(np.ravel_multi_index(tuple(ours.T), detected.shape))
         vectors.append(towards[tuple(theirs.T)])
