@@ -17,7 +17,6 @@ MAPS = (PLANE, PLANE, PLANE, PLANE, ORIENTED, ORIENTED)
 CALLS = {
     "gaussian_blur": (RGB, 1.5, 1),
     "channel_maximum": (RGB, 1),
-    "resample": (RGB, 5, 20, 0.5, 1),
     "resize": (RGB, 5, 20, 1),
     "to_lab": (RGB, 1),
     "multiscale_contours": (RGB, np.ones((1, 12)), MASK, 1),

@@ -12,6 +12,7 @@ from pathlib import Path
 import pytest
 from PIL import Image
 from skimage import data as samples
+from skimage import segmentation
 
 import figureground as fg
 
@@ -33,6 +34,9 @@ def workplace(tmp_path, monkeypatch):
     (tmp_path / "photos").mkdir()
     for name in ("photo.jpg", "photos/cat.jpg"):
         Image.fromarray(samples.chelsea()).save(tmp_path / name)
+    Image.fromarray(segmentation.slic(samples.chelsea(), 12).astype("u1")).save(
+        tmp_path / "photo-labels.png"
+    )
     monkeypatch.chdir(tmp_path)
 
 

@@ -15,6 +15,7 @@
 #include "figureground/eigen/embedding.hpp"
 #include "figureground/graph/pixel_graph.hpp"
 #include "figureground/hierarchy/enlarge.hpp"
+#include "figureground/hierarchy/regroup.hpp"
 #include "figureground/hierarchy/spectral_contours.hpp"
 #include "figureground/hierarchy/watershed.hpp"
 
@@ -137,6 +138,16 @@ void merging(benchmark::State& state, bool by_mean) {
   });
 }
 
+void regrouping(benchmark::State& state) {
+  const std::vector<float> weights((kBorderFeatures + 1) * (kHiddenUnits + 1) + kHiddenUnits,
+                                   0.01F);
+  measure(state, [&](const Inputs& in, Workers& w) {
+    const Appearance look{in.lightness, in.lightness, in.lightness,
+                          in.edges,     in.oriented,  in.oriented};
+    return regroup(in.hierarchy.leaves, in.hierarchy.tree, look, weights, w);
+  });
+}
+
 void reading_ucm2(benchmark::State& state) {
   const Hierarchy& hierarchy = inputs_of(state).hierarchy;
   Workers setup(2);
@@ -196,6 +207,7 @@ bool register_all() {
            [](In in, Workers& w) { return ordering_links(in.edges, in.ownership, {}, {}, w); });
     kernel("pixel_graph",
            [](In in, Workers& w) { return pixel_graph(in.edges, {}, {}, in.links, w); });
+    add("regroup", regrouping);
     add("embedding_multilevel", embedding, Solver::kMultilevel);
     if (has_spectra() && shape.pixels() <= kPhoto.pixels())
       add("embedding_spectra", embedding, Solver::kSpectra);

@@ -27,14 +27,6 @@ void bind_core(py::module_& module) {
       },
       "image"_a, "threads"_a);
   module.def(
-      "resample",
-      [](const Array<float>& image, std::int32_t rows, std::int32_t cols, float step, int threads) {
-        return to_numpy(run(threads, [&](Workers& w) {
-          return resample(view(image), {rows, cols}, step, step, w);
-        }));
-      },
-      "image"_a, "rows"_a, "cols"_a, "step"_a, "threads"_a);
-  module.def(
       "resize",
       [](const Array<float>& image, std::int32_t rows, std::int32_t cols, int threads) {
         return to_numpy(

@@ -49,11 +49,10 @@ def segment(
         keep_stages: Keep the cues and the embedding on the scene.
         threads: By default, the available cores. The result does not depend on it.
 
-    >>> photo = np.zeros((96, 96, 3), np.uint8)
-    >>> photo[24:72, 24:72] = (250, 180, 40)
-    >>> regions = segment(photo).regions(n_regions=2)
-    >>> regions.at(0, 0), regions.at(48, 48)
-    (1, 2)
+    >>> from skimage import data
+    >>> regions = segment(data.astronaut()).regions(n_regions=12)
+    >>> regions.at(300, 200) > regions.at(100, 330)  # the astronaut is in front of the wall
+    True
     """
     checks.choice("solver", solver, SOLVERS)
     checks.choice("resolution", resolution, ("auto", "native"))

@@ -10,7 +10,7 @@
 namespace figureground {
 
 struct OrderingOptions {
-  float alpha = 0.05F;              // the weight of ordering against affinity
+  float alpha = 0.01F;              // the weight of ordering against affinity
   float phi = 0.39269908F;          // π/8: the step in order across a contour, in radians
   float tau = 0.3F;                 // weaker contours give no link
   std::vector<float> distances{4};  // r: from the contour to each end of a link, in pixels
