@@ -24,7 +24,10 @@ if(NOT MSVC)
 endif()
 
 find_package(Threads REQUIRED)
-find_package(Eigen3 REQUIRED NO_MODULE PATH_SUFFIXES cmeel.prefix/share/eigen3/cmake)
+find_package(Eigen3 QUIET NO_MODULE)
+if(NOT Eigen3_FOUND)  # the copy that pip provides as a build requirement
+  find_package(Eigen3 REQUIRED NO_MODULE PATH_SUFFIXES cmeel.prefix/share/eigen3/cmake)
+endif()
 find_path(SPECTRA_INCLUDE_DIR Spectra/SymEigsSolver.h)
 if(FIGUREGROUND_REQUIRE_SPECTRA AND NOT SPECTRA_INCLUDE_DIR)
   message(FATAL_ERROR "Spectra was not found; on Debian it is libspectra-dev")

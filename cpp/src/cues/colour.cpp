@@ -10,7 +10,7 @@ std::array<Grid<float>, 3> to_lab(ConstView<float> rgb, Workers& workers) {
   workers.for_chunks(rgb.shape.pixels(), 1024, [&](Index begin, Index end) {
     const Index count = end - begin;
     Eigen::ArrayX3f c = Eigen::Array3Xf::Map(&rgb[3 * begin], 3, count).transpose();
-    c = c.max(0).min(1);
+    c = c.max(0.0F).min(1.0F);
     Eigen::ArrayX3f curve = (((c + 0.055F) / 1.055F).log() * 2.4F).exp();
     c = (c > 0.04045F).select(curve, c / 12.92F);
 

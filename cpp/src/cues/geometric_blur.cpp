@@ -75,7 +75,7 @@ class Describer {
             at(level, row + across * s + along * c, col + across * c - along * s);
         descriptor.segment<4>(4 * k) = v[0] + v[1] * from_cos + v[2] * from_sin;
       }
-      descriptor = descriptor.cwiseMax(0).cwiseSqrt();
+      descriptor = descriptor.cwiseMax(0.0F).cwiseSqrt();
       descriptor.array() -= descriptor.mean();
       descriptor /= descriptor.norm() + 1e-12F;
     }

@@ -132,7 +132,7 @@ void run_level(const Level& level, const Bins& bins, const std::vector<Sectors>&
         load(level.plane(bin), top, left, tile);
       } else {
         const float centre = bins.first + bin * bins.spacing;
-        tile = height * (1 - ((values - centre) * (1 / bins.reach)).square()).max(0).square();
+        tile = height * (1 - ((values - centre) * (1 / bins.reach)).square()).max(0.0F).square();
       }
       if (!next.planes.empty()) pool(tile, used, top, left, next.plane(bin));
       if (!(tile.maxCoeff() > 0)) continue;  // a tile uses few of the bins

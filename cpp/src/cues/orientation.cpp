@@ -65,7 +65,7 @@ Grid<float> orient(ConstView<float> edges, ConstView<float> normals, float selec
     for (Index p = begin; p < end; ++p) {
       const Channels agreement = normals[2 * p] * cosines + normals[2 * p + 1] * sines;
       const Channels loss = (agreement.maxCoeff() - agreement) * (selectivity / 2);
-      Channels::Map(&oriented[p * kOrientations]) = edges[p] * (1 - loss).max(0);
+      Channels::Map(&oriented[p * kOrientations]) = edges[p] * (1 - loss).max(0.0F);
     }
   });
   return oriented;

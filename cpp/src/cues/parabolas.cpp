@@ -33,7 +33,7 @@ std::vector<Tap> parabola_taps(int radius) {
       const Channels v2 = down * down + right * right - u2;
       const Channels distance = (u2 / (radius * radius) + v2 / (kHalfWidth * kHalfWidth)).sqrt();
       // A soft rim keeps the eight ellipses alike on the pixel grid.
-      Channels inside = (2 * (1.15F - distance)).max(0).min(1);
+      Channels inside = (2 * (1.15F - distance)).max(0.0F).min(1.0F);
       if ((inside == 0).all()) continue;
       if (down == 0 && right == 0) inside /= 2;
       taps.push_back({down, right, inside});

@@ -20,7 +20,7 @@ Eigenpairs<Real> first_pairs(const Laplacian<Real>& matrix, const DenseEigenpair
                              Index count, Workers& workers) {
   Block<Real> vectors = to_block<Real>(dense.vectors.leftCols(count), padded_width(count));
   Eigen::VectorXd values = Eigen::VectorXd::Zero(vectors.cols());
-  values.head(count) = dense.values.head(count).cwiseMax(0);
+  values.head(count) = dense.values.head(count).cwiseMax(0.0);
   const Eigen::VectorXd norms = residual_norms(matrix, vectors, values, workers);
   return {{values.data(), values.data() + count},
           {norms.data(), norms.data() + count},

@@ -115,7 +115,7 @@ class Regrouping {
     };
     const auto gap = [&](Sum sum) { return pair_of(sum)[1] - pair_of(sum)[0]; };
     const double shorter = std::min(perimeter_[edge.ends[0]], perimeter_[edge.ends[1]]);
-    const Eigen::Array2f area = pair_of(kArea).min(kPhotoPixels);
+    const Eigen::Array2f area = pair_of(kArea).min(float{kPhotoPixels});
     Features x;
     x << edge.strength, totals_[id][0] / edge.cracks, std::log(std::min(edge.cracks, 2000.0F)),
         std::log(area[0]), std::log(area[1]), edge.cracks / std::max<float>(shorter, 1),
@@ -160,7 +160,8 @@ MergeTree regroup(ConstView<Label> leaves, const MergeTree& tree, const Appearan
       [&](const Features& x, float, float) {
         constexpr float kFaint = 0.05F;  // with no contour at all there is no boundary
         const Eigen::Matrix<float, kHiddenUnits + 1, 1> units = rows.lazyProduct(x);
-        const float logit = units[kHiddenUnits] + mix.dot(units.head<kHiddenUnits>().cwiseMax(0));
+        const float logit =
+            units[kHiddenUnits] + mix.dot(units.head<kHiddenUnits>().cwiseMax(0.0F));
         return std::min(x[0] / kFaint, 1.0F) / (1 + std::exp(-logit));
       },
       [&](Label a, Label b, float level) { builder.merge(a, b, level); });

@@ -193,9 +193,9 @@ void mix_contours(ConstView<float> local, GridView<float> spectral, float share,
   require(spectral.is(local.shape, local.channels), "the two maps must have one shape");
   require(half > 0, "half must be positive");
   workers.for_chunks(local.size(), 32768, [&](Index begin, Index end) {
-    const auto own = Eigen::ArrayXf::Map(&local[begin], end - begin).max(0);
+    const auto own = Eigen::ArrayXf::Map(&local[begin], end - begin).max(0.0F);
     auto global = Eigen::ArrayXf::Map(&spectral[begin], end - begin);
-    global = (1 - share) * own + share * (own * (1 / kFaint)).min(1) * global / (global + half);
+    global = (1 - share) * own + share * (own * (1 / kFaint)).min(1.0F) * global / (global + half);
   });
 }
 
