@@ -42,6 +42,6 @@ __all__ = [
 
 
 def __getattr__(name: str) -> ModuleType:
-    if name == "metrics":  # on first use, as it imports SciPy
+    if name == "metrics":  # on first use, which keeps `import figureground` quick
         return importlib.import_module("figureground.metrics")
     raise AttributeError(f"module 'figureground' has no attribute {name!r}")

@@ -125,6 +125,11 @@ class Cues:
         return depth_steps.cues_of(depth_steps.nearness_of_disparity(disparity), image)
 
 
+def check_shape(cues: Cues, shape: tuple[int, int]) -> None:
+    if cues.shape != shape:
+        raise ValueError(f"cues have shape {cues.shape}, expected the image's {shape}")
+
+
 def _vectors(ownership: ArrayLike) -> Floats:
     vectors = np.ascontiguousarray(checks.real_array("ownership", ownership), np.float32)
     if not np.isfinite(vectors).all():

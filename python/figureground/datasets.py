@@ -109,17 +109,13 @@ def _own_example(photo: Path, sources: dict[str, Path]) -> Example:
     """A user's photo and its labels, shrunk to the size that `segment` works at."""
     picture = images.load(photo)
     shape = working_shape(picture.shape)
-    rows, columns = (
-        ((np.arange(m) + 0.5) * n / m).astype(int)
-        for m, n in zip(shape, picture.shape, strict=True)
-    )
 
     def shrunk(labels: NDArray[Any], source: Path) -> NDArray[Any]:
         if labels.shape != picture.shape:
             raise ValueError(
                 f"{source} has shape {labels.shape}, expected the photo's {picture.shape}"
             )
-        return labels[np.ix_(rows, columns)]
+        return images.sampled(labels, shape)
 
     drawn, owners, mask = [], [], None
     if source := sources.get("segments"):

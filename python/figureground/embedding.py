@@ -34,6 +34,14 @@ class Embedding:
     order: NDArray[np.floating]  #: (n,): ∠z₀, unwrapped, of zero mean in each component
 
 
+def check_vector_entries(nodes: int, n_vectors: int) -> None:
+    if nodes * n_vectors > MAX_VECTOR_ENTRIES:
+        raise ValueError(
+            f"n_vectors is {n_vectors} for {nodes:,} nodes, expected at most "
+            f"{MAX_VECTOR_ENTRIES:,} entries in all"
+        )
+
+
 def embed(
     graph: Measurements,
     settings: Settings,
@@ -44,12 +52,7 @@ def embed(
     max_iterations: int = _MAX_ITERATIONS,
 ) -> Embedding:
     """Up to `settings.n_vectors` pairs. `single` allows single precision where that is enough."""
-    nodes = len(graph.starts) - 1
-    if nodes * settings.n_vectors > MAX_VECTOR_ENTRIES:
-        raise ValueError(
-            f"n_vectors is {settings.n_vectors} for {nodes:,} nodes, expected at most "
-            f"{MAX_VECTOR_ENTRIES:,} entries in all"
-        )
+    check_vector_entries(len(graph.starts) - 1, settings.n_vectors)
     exact = solver == "spectra"
     single = single and not exact and settings.tol >= _SINGLE_TOLERANCE
     values, block, residuals, order = (core.embed_single if single else core.embed_double)(

@@ -184,6 +184,15 @@ def fill_masked(colour: NDArray[Any], kept: NDArray[np.bool_]) -> NDArray[Any]:
     return filled.view(colour.dtype).reshape(colour.shape)
 
 
+def sampled(values: NDArray[Any], shape: tuple[int, int]) -> NDArray[Any]:
+    """The value under the centre of each pixel of a picture of `shape`."""
+    for axis, length in enumerate(shape):
+        if length != values.shape[axis]:
+            centres = (2 * np.arange(length) + 1) * values.shape[axis] // (2 * length)
+            values = values.take(centres, axis)
+    return values
+
+
 def _bands(array: NDArray[Any]) -> Iterator[slice]:
     rows = max(1, _BAND_VALUES // array[0].size)
     return (slice(top, top + rows) for top in range(0, len(array), rows))
@@ -239,7 +248,7 @@ def _three_channels(pixels: NDArray[Any]) -> NDArray[Any]:
 def _resized_mask(mask: NDArray[np.bool_], length: int, axis: int) -> NDArray[np.bool_]:
     old = mask.shape[axis]
     if length >= old:
-        return mask.take((2 * np.arange(length) + 1) * old // (2 * length), axis)
+        return sampled(mask, (mask.shape[0], length) if axis else (length, mask.shape[1]))
     owners = (2 * np.arange(old) + 1) * length // (2 * old)
     return np.logical_or.reduceat(mask, np.searchsorted(owners, np.arange(length)), axis)
 

@@ -11,8 +11,8 @@ from numpy.typing import ArrayLike
 from figureground import checks, graph, images, models
 from figureground import settings as settings_module
 from figureground._native import core
-from figureground.cues import ORIENTATIONS, Cues, Floats, orient
-from figureground.embedding import SOLVERS, Solver, embed
+from figureground.cues import ORIENTATIONS, Cues, Floats, check_shape, orient
+from figureground.embedding import SOLVERS, Solver, check_vector_entries, embed
 from figureground.hierarchy import Hierarchy
 from figureground.images import ImageLike, Picture
 from figureground.scene import Scene
@@ -47,7 +47,7 @@ def segment(
         resolution: "auto" works on a copy of about 481×321 and refines the boundaries against
             the full image. "native" works on every pixel, as is always done for your own maps.
         keep_stages: Keep the cues and the embedding on the scene.
-        threads: By default, the available cores. The result does not depend on it.
+        threads: By default the available cores, up to 16. The result does not depend on it.
 
     >>> from skimage import data
     >>> regions = segment(data.astronaut()).regions(n_regions=12)
@@ -76,12 +76,13 @@ def segment(
         native = resolution == "native" or isinstance(source, Cues)
         picture = full if native else full.resized(working_shape(full.shape))
         graph.check_entries(picture.shape, settings.radius)
+        check_vector_entries(picture.shape[0] * picture.shape[1], settings.n_vectors)
     with stage("cues"):
-        found = (
-            _own_cues(source, picture)
-            if isinstance(source, Cues)
-            else source.detect(picture, threads)
-        )
+        if isinstance(source, Cues):
+            check_shape(source, picture.shape)
+            found = source.masked(picture.mask)
+        else:
+            found = source.detect(picture, threads)
     with stage("graph"):
         measurements = graph.pixel_graph(found, picture.mask, settings, threads)
     with stage("embedding"):
@@ -114,12 +115,6 @@ def working_shape(shape: tuple[int, int]) -> tuple[int, int]:
         return shape
     rows, columns = (min(max(round(side * scale), 1), WORKING_PIXELS) for side in shape)
     return rows, columns
-
-
-def _own_cues(cues: Cues, picture: Picture) -> Cues:
-    if cues.shape != picture.shape:
-        raise ValueError(f"cues have shape {cues.shape}, expected the image's {picture.shape}")
-    return cues.masked(picture.mask)
 
 
 def global_contours(cues: Cues, spectral: Floats, settings: Settings, threads: int) -> Floats:

@@ -2,6 +2,7 @@
 
 import io
 from dataclasses import asdict, dataclass, field
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -79,6 +80,12 @@ class Scene:
 
 def _group(arrays: dict[str, NDArray[Any]], prefix: str) -> dict[str, NDArray[Any]]:
     return {k.removeprefix(prefix): v for k, v in arrays.items() if k.startswith(prefix)}
+
+
+def is_scene_file(path: PathLike) -> bool:
+    """Tells a saved scene, which is a zip archive, from a photo, whatever its name."""
+    with Path(path).open("rb") as file:
+        return file.read(2) == b"PK"
 
 
 def load(path: PathLike) -> Scene:

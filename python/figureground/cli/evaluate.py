@@ -14,11 +14,10 @@ import numpy as np
 from tqdm import tqdm
 
 from figureground import annotations, checks, files, metrics
-from figureground.cli.options import json_option
+from figureground.cli.options import json_option, threads_option
 from figureground.metrics import folders, inputs, plots
 from figureground.metrics.folders import LABELS, SCENE, UCM, Pair
 from figureground.scene import Scene
-from figureground.threads import MAX_THREADS
 
 Scores = TypeVar("Scores")
 Report = dict[str, Any]
@@ -71,7 +70,7 @@ def _subcommand(function: Callable[..., None]) -> click.Command:
     type=click.Path(dir_okay=False, path_type=Path),
     help="Draw the precision-recall curves into this PNG, PDF or SVG file.",
 )
-@click.option("--threads", type=click.IntRange(1, MAX_THREADS), help="[default: every core]")
+@threads_option
 def boundaries(
     results: Sequence[Path],
     truth: Path,

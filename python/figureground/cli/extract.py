@@ -1,4 +1,4 @@
-"""`figureground extract`"""
+"""`figureground extract`."""
 
 import json
 import time
@@ -11,9 +11,10 @@ from PIL import Image
 
 import figureground as fg
 from figureground import files, images
-from figureground.cli.options import json_option
+from figureground.cli.options import json_option, threads_option
 from figureground.extraction.cutout import save_options
 from figureground.extraction.pipeline import METHODS
+from figureground.scene import is_scene_file
 
 _FILE = click.Path(dir_okay=False, path_type=Path)
 
@@ -73,7 +74,7 @@ def _write_grey(path: Path, unit: NDArray[np.floating] | NDArray[np.bool_]) -> N
 @click.option("--save-mask", type=_FILE, help="Also write the mask, white on black.")
 @click.option("--save-probability", type=_FILE, help="Also write the probability, as 0 to 255.")
 @click.option("--seed", type=int, default=0, show_default=True, help="Of the sampling.")
-@click.option("--threads", type=int, help="[default: all available cores]")
+@threads_option
 @json_option
 def command(
     source: Path,
@@ -100,13 +101,11 @@ def command(
       figureground extract photo.jpg -o cutout.png
       figureground extract photo.jpg -o cutout.png --box 40,20,380,300
     """
-    _check_outputs(
-        [path for path in (output, save_mask, save_probability) if path],
-        [path for path in (source, figure, ground) if path],
-    )
+    outputs = [path for path in (output, save_mask, save_probability) if path]
+    _check_outputs(outputs, [path for path in (source, figure, ground) if path])
     start = time.perf_counter()
     cutout = fg.extract(
-        fg.load(source) if source.suffix.lower() == ".npz" else source,
+        fg.load(source) if is_scene_file(source) else source,
         box=box,
         figure=_read_scribble(figure),
         ground=_read_scribble(ground),
@@ -115,10 +114,12 @@ def command(
         seed=seed,
         threads=threads,
     )
+    for path in outputs:
+        path.parent.mkdir(parents=True, exist_ok=True)
     cutout.save(output, threads=threads)
-    for path, values in ((save_mask, cutout.mask), (save_probability, cutout.probability)):
-        if path is not None:
-            _write_grey(path, values)
+    for target, values in ((save_mask, cutout.mask), (save_probability, cutout.probability)):
+        if target is not None:
+            _write_grey(target, values)
 
     pixels = int(np.count_nonzero(cutout.mask))
     if pixels == 0:

@@ -8,6 +8,7 @@ import click
 from figureground import checks
 from figureground.batch.recipe import Recipe
 from figureground.embedding import SOLVERS
+from figureground.threads import MAX_THREADS
 
 _RECIPE_OPTIONS = (
     click.option(
@@ -41,6 +42,12 @@ _RECIPE_OPTIONS = (
 )
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON, for scripts.")
+threads_option = click.option(
+    "--threads",
+    type=click.IntRange(1, MAX_THREADS),
+    metavar="N",
+    help="The result does not depend on it.  [default: one for each core, up to 16]",
+)
 
 
 def recipe_options(function: Callable[..., None]) -> Callable[..., None]:

@@ -11,8 +11,7 @@ import figureground as fg
 from figureground import files, viewer
 from figureground.batch import outputs
 from figureground.cli.options import json_option, recipe_from, recipe_options
-
-_SCENE_SIGNATURE = b"PK"  # a scene is a zip archive, whatever its name
+from figureground.scene import is_scene_file
 
 
 @click.command("view", short_help="Write a page for exploring a photo's regions.")
@@ -31,8 +30,7 @@ def command(
     """
     files.refuse_to_overwrite(output, source, options["cues"])
     recipe = recipe_from(options)
-    with Path(source).open("rb") as file:
-        is_scene = file.read(len(_SCENE_SIGNATURE)) == _SCENE_SIGNATURE
+    is_scene = is_scene_file(source)
     for name in ("cues", "solver", "native") if is_scene else ():
         if context.get_parameter_source(name) is not ParameterSource.DEFAULT:
             raise click.UsageError(f"--{name} is for photos, and {source} is a saved scene")

@@ -34,9 +34,7 @@ class RegionGraph:
     links: NDArray[np.int32]  # (links, 2)
     length: Values  # of each link's boundary
     contour: Values  # its mean strength
-    contrast: (
-        Values  # the distance between the mean colours at its ends, where black to white is √3
-    )
+    contrast: Values  # between the mean colours at its ends; black to white is √3
     figure: NDArray[np.float32] | None  # the detector's log-odds, on the working grid
     cues: dict[str, Values]  # the evidence that does not depend on hints
 

@@ -6,7 +6,7 @@ from dataclasses import replace
 from numpy.typing import ArrayLike
 
 from figureground import checks, images, models
-from figureground.cues import Cues
+from figureground.cues import Cues, check_shape
 from figureground.extraction import guided, kde
 from figureground.extraction.assignment import Request
 from figureground.extraction.colours import ColourModel
@@ -50,7 +50,7 @@ def extract(
         seed: Of the sampling; 0 by default. The same seed always gives the same result.
         mask: (H, W), zero at pixels to leave out. They, and transparent ones, are never figure.
         value_range: The pixel values of black and white, where the default is wrong.
-        threads: By default, all available cores. The result does not depend on it.
+        threads: By default the available cores, up to 16. The result does not depend on it.
 
     Example:
         >>> import numpy as np
@@ -127,6 +127,5 @@ def _source(cues: str | Model | Cues, picture: Picture) -> Source:
     if not isinstance(cues, Cues):
         model = models.resolve(cues)
         return Detector(cues if isinstance(cues, str) else model)
-    if cues.shape != picture.shape:
-        raise ValueError(f"cues have shape {cues.shape}, expected the image's {picture.shape}")
+    check_shape(cues, picture.shape)
     return Maps.of_cues(cues)

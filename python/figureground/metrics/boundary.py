@@ -72,7 +72,7 @@ def boundaries(
         thresholds: A count n, for the thresholds k / (n + 1). Or their values, increasing; the
             maps are then not scaled.
         tolerance: How far a match may be, as a share of the image's diagonal.
-        threads: The default is every available core. The scores do not depend on it.
+        threads: By default the available cores, up to 16. The scores do not depend on it.
 
     >>> line = np.eye(50, dtype=bool)
     >>> boundaries([0.5 * line], [[line]]).ods

@@ -12,9 +12,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from figureground import annotations, decoding, matlab, scene
+from figureground.batch import outputs
 
 # What `figureground segment` appends to a photo's name.
-SCENE, UCM, LABELS, _OVERVIEW = ".scene.npz", ".ucm.png", ".labels.png", ".overview.jpg"
+SCENE, UCM, LABELS, _OVERVIEW = (
+    outputs.SUFFIXES[kind] for kind in ("scene", "ucm", "labels", "overview")
+)
 
 _SUFFIXES = decoding.SUFFIXES | {".mat", ".npy", ".npz"}
 

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from numpy.typing import ArrayLike
 
-from figureground import archive, images
+from figureground import archive, checks, images
 from figureground.cues import Cues
 from figureground.files import PathLike
 from figureground.models.base import FORMAT, Model
@@ -31,7 +31,11 @@ def _shipped(kind: str) -> Model:
 
 def load_model(path: PathLike) -> Model:
     """Read a file that `figureground train` wrote; or "learned" or "classic", the shipped ones."""
-    return _shipped(path) if isinstance(path, str) and path in KINDS else _read(path)
+    if isinstance(path, str) and path in KINDS:
+        return _shipped(path)
+    if not Path(path).exists():
+        raise FileNotFoundError(f"there is no {path}, expected learned, classic or a model file")
+    return _read(path)
 
 
 def resolve(cues: object) -> Model:
@@ -53,6 +57,11 @@ def detect_cues(
     value_range: tuple[float, float] | None = None,
     threads: int | None = None,
 ) -> Cues:
-    """The contours of a photo and their ownership, at the photo's own resolution."""
+    """The contours of a photo and their ownership, at the photo's own resolution.
+
+    `model` is "learned", "classic", or one from `load_model`.
+    """
+    if not isinstance(model, Model):
+        model = _shipped(checks.choice("model", model, KINDS))
     picture = images.load(image, mask=mask, value_range=value_range)
-    return resolve(model).detect(picture, thread_count(threads))
+    return model.detect(picture, thread_count(threads))

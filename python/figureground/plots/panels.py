@@ -1,13 +1,12 @@
 """A scene's maps as pictures of a chosen size."""
 
 from collections.abc import Callable
-from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from PIL import Image
 
-from figureground.images import Picture
+from figureground.images import Picture, sampled
 
 Shape = tuple[int, int]
 
@@ -15,15 +14,6 @@ Shape = tuple[int, int]
 def shrunk_to_fit(shape: Shape, longest: int) -> Shape:
     scale = min(1, longest / max(shape))
     return max(1, round(shape[0] * scale)), max(1, round(shape[1] * scale))
-
-
-def sampled(values: NDArray[Any], shape: Shape) -> NDArray[Any]:
-    """The value under the centre of each pixel of a picture of `shape`."""
-    for axis, length in enumerate(shape):
-        if length != values.shape[axis]:
-            centres = (2 * np.arange(length) + 1) * values.shape[axis] // (2 * length)
-            values = values.take(centres, axis)
-    return values
 
 
 def photo(image: NDArray[np.uint8], shape: Shape) -> Image.Image:

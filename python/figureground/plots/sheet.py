@@ -6,6 +6,7 @@ import numpy as np
 from PIL import Image, ImageChops, ImageDraw, ImageFont
 
 from figureground._native import core
+from figureground.images import sampled
 from figureground.plots import colours, panels
 from figureground.regions import Regions
 from figureground.scene import Scene
@@ -24,13 +25,15 @@ def overview(scene: Scene, regions: Regions | None = None) -> Image.Image:
     Red is in front. `regions` is a cut of `scene`, by default `scene.regions()`.
     """
     regions = scene.regions() if regions is None else regions
-    full = scene.image.shape[0], scene.image.shape[1]
+    if not isinstance(regions, Regions):
+        raise TypeError(f"regions is of type {type(regions).__name__}, expected `scene.regions()`")
+    full = scene.hierarchy.shape
     if regions.labels.shape != full:
         raise ValueError(f"regions has shape {regions.labels.shape}, expected the scene's {full}")
 
     zoom = _LONGEST_SIDE // max(full)
     shape = (full[0] * zoom, full[1] * zoom) if zoom else panels.shrunk_to_fit(full, _LONGEST_SIDE)
-    labels, leaves = (panels.sampled(m, shape) for m in (regions.labels, scene.hierarchy.leaves))
+    labels, leaves = (sampled(m, shape) for m in (regions.labels, scene.hierarchy.leaves))
     strength = panels.lines(leaves, partial(core.levels_between, scene.hierarchy.tree))
     outlines = panels.lines(labels, lambda *_: _OUTLINE_OPACITY)
 

@@ -1,6 +1,5 @@
 """Fits the local figure/ground classifier of the paper's section 3."""
 
-import math
 from collections.abc import Sequence
 
 import numpy as np
@@ -12,9 +11,9 @@ from figureground import images, metrics
 from figureground._native import core
 from figureground.cues import Floats
 from figureground.datasets import Example
+from figureground.metrics import inputs
 from figureground.models.classic import SHAPEMES, ClassicModel, Crest
 
-_TOLERANCE = 0.0075  # of the diagonal, as in the benchmark
 _CLUSTERED = 30_000  # descriptors
 
 
@@ -25,9 +24,9 @@ def _labelled_crest(
     crest = Crest.of(model.contours(images.load(example.image), threads)[0], threads)
     detected = np.zeros(crest.thin.shape, bool)
     detected.flat[crest.pixels] = True
+    reach = inputs.reach(inputs.TOLERANCE, detected.shape)
     pixels, vectors = [], []
     for towards in (labels.towards_figure for labels in example.owners):
-        reach = _TOLERANCE * math.hypot(*detected.shape)
         ours, theirs = metrics.match_pixels(detected, towards.any(axis=2), reach)
         pixels.append(np.ravel_multi_index(tuple(ours.T), detected.shape))
         vectors.append(towards[tuple(theirs.T)])

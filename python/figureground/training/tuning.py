@@ -17,7 +17,7 @@ from figureground.hierarchy import Hierarchy
 from figureground.models import Model
 from figureground.settings import Settings
 from figureground.spectral import spectral_contours
-from figureground.training.agreement import rising_logistic, share_drawn
+from figureground.training.agreement import Doubles, rising_logistic, share_drawn
 from figureground.training.merging import fit_merging
 
 Item = TypeVar("Item")
@@ -115,7 +115,7 @@ class RegionTrial(_Trial):
             samples.append(core.border_samples(plain.leaves, plain.tree, look, drawn, self.threads))
         return replace(settings, merging=fit_merging(np.concatenate(samples)))
 
-    def curves(self, settings: Settings) -> tuple[Floats, Floats, Floats]:
+    def curves(self, settings: Settings) -> tuple[Doubles, Doubles, Doubles]:
         """The thresholds, and boundary F and covering at each."""
         found = self.hierarchies(settings)
         lines = metrics.boundaries(
@@ -123,8 +123,7 @@ class RegionTrial(_Trial):
         )
         truths = [e.segmentations for e in self.examples]
         covering = metrics.regions(found, truths, thresholds=_THRESHOLDS).covering.curve
-        f = 2 * lines.precision * lines.recall / np.maximum(lines.precision + lines.recall, 1e-9)
-        return lines.thresholds, f, covering  # type: ignore[return-value]
+        return lines.thresholds, lines.f, covering
 
     def score(self, settings: Settings) -> float:
         _, f, covering = self.curves(settings)

@@ -15,6 +15,7 @@ from numpy.typing import ArrayLike
 
 from figureground._native import core
 from figureground.files import PathLike, atomic_write
+from figureground.images import sampled
 from figureground.plots import colours, panels
 from figureground.regions import Regions
 from figureground.scene import Scene
@@ -64,7 +65,7 @@ def _describe(scene: Scene) -> dict[str, Any]:
         "fullHeight": leaves.shape[0],
         "fullWidth": leaves.shape[1],
         "photo": "data:image/jpeg;base64," + base64.b64encode(photo.getvalue()).decode(),
-        "leaves": _packed(panels.sampled(leaves, shape), "<i4"),
+        "leaves": _packed(sampled(leaves, shape), "<i4"),
         "totals": _packed(np.column_stack(totals)[1:], "<f8"),
         "merges": _packed(merges, "<i4"),
         "levels": _packed(levels, "<f4"),
