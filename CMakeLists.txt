@@ -1,7 +1,7 @@
 cmake_minimum_required(VERSION 3.22)
 project(figureground VERSION 0.1.0 LANGUAGES CXX)
 
-option(FIGUREGROUND_PYTHON "Build the Python extension modules" ${SKBUILD})
+option(FIGUREGROUND_PYTHON "Build the Python modules in place, as pip does for a wheel" OFF)
 option(FIGUREGROUND_TESTS "Build the C++ tests" OFF)
 option(FIGUREGROUND_BENCHMARKS "Build the C++ benchmarks" OFF)
 option(FIGUREGROUND_EXAMPLES "Build the C++ example" OFF)
@@ -54,7 +54,7 @@ endforeach()
 add_library(figureground::figureground ALIAS ${core})
 include(cpp/cmake/package.cmake)
 
-if(FIGUREGROUND_PYTHON)
+if(FIGUREGROUND_PYTHON OR SKBUILD)
   add_subdirectory(cpp/bindings)
 endif()
 if(FIGUREGROUND_TESTS)

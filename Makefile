@@ -74,7 +74,7 @@ sanitize: $(BIN)/ninja
 # The sdist, the wheel and the C++ package, each used from outside the checkout.
 package-check: install
 	rm -rf dist
-	$(BIN)/python -m build --no-isolation --sdist --wheel -Cbuild-dir=$(BUILD) >/dev/null
+	$(BIN)/python -m build --no-isolation --skip-dependency-check --sdist --wheel -Cbuild-dir=$(BUILD) >/dev/null
 	tools/try-install $(PYTHON) dist/*.whl
 	cmake --install $(BUILD) --component cpp --prefix $(abspath build/installed) >/dev/null
 	cmake -S examples/cpp -B build/example -G Ninja -DCMAKE_PREFIX_PATH=$(abspath build/installed)

@@ -117,8 +117,11 @@ def main() -> None:
     for name in options.sets:
         problems = list(cases(photos, name, fitted[name]))
         before = score(problems, fitted[name])
-        fitted[name] = fit(problems, fitted[name], options.steps + 1)
-        print(f"{name}: IoU {before:.4f} -> {score(problems, fitted[name]):.4f}")
+        trial = fit(problems, fitted[name], options.steps + 1)
+        after = score(problems, trial)
+        print(f"{name}: IoU {before:.4f} -> {after:.4f}")
+        if after > before:  # the squared error can also fall by giving up on the figure
+            fitted[name] = trial
         with atomic_write(weights.PATH) as file:
             file.write(json.dumps(fitted, indent=2).encode() + b"\n")
 

@@ -194,3 +194,8 @@ def test_cues_do_not_change_with_the_callers_arrays():
 def test_bad_maps(maps, message):
     with pytest.raises((TypeError, ValueError), match=message):
         fg.Cues(**{"edges": np.zeros((4, 5))} | maps)
+
+
+def test_a_binary_map_is_the_same_as_bytes_and_as_bool():
+    lines = np.eye(6, dtype=bool)
+    np.testing.assert_array_equal(fg.Cues(lines.astype(np.uint8)).edges, lines)

@@ -417,3 +417,7 @@ def test_cropping_is_as_in_pillow():
     for bad in [(0, 0, 31, 5), (5, 5, 5, 9), (-1, 0, 5, 5)]:
         with pytest.raises(ValueError, match="box"):
             masked.cropped(bad)
+
+
+def test_rounding_past_zero_does_not_stretch_a_float_photo():
+    assert images.load(np.array([[-1e-7, 0.2]])).rgb8()[0, :, 0].tolist() == [0, 51]

@@ -15,7 +15,9 @@ import figureground as fg
 
 
 def run(*arguments: str) -> str:
-    return subprocess.run(["figureground", *arguments], check=True, stdout=subprocess.PIPE, text=True).stdout
+    return subprocess.run(
+        ["figureground", *arguments], check=True, stdout=subprocess.PIPE, text=True
+    ).stdout
 
 
 def overlap(a: np.ndarray, b: np.ndarray) -> float:
@@ -31,7 +33,9 @@ for name in ("py.typed", "_core.pyi", "models/NOTICE"):
 rows, columns = np.mgrid[:160, :200]
 disc = np.hypot(rows - 80, columns - 100) < 45
 noise = np.random.default_rng(0).normal(0, 4, (*disc.shape, 3))
-Image.fromarray(np.uint8(np.where(disc[..., None], (220, 60, 40), (60, 120, 90)) + noise)).save("disc.png")
+Image.fromarray(np.uint8(np.where(disc[..., None], (220, 60, 40), (60, 120, 90)) + noise)).save(
+    "disc.png"
+)
 
 for cues in ("learned", "classic"):
     run("segment", "disc.png", "-o", cues, "--cues", cues, "--regions", "2")

@@ -3,7 +3,7 @@
 import importlib
 import importlib.util
 import os
-from typing import Any
+from typing import TYPE_CHECKING
 
 from numpy._core._multiarray_umath import __cpu_features__
 
@@ -25,4 +25,9 @@ LEVEL = os.environ.get(_VARIABLE) or LEVELS[0]
 if LEVEL not in LEVELS:
     raise ImportError(f"{_VARIABLE} is {LEVEL!r}, expected one of {', '.join(LEVELS)}")
 
-core: Any = importlib.import_module(f"figureground._core_{LEVEL}")
+if TYPE_CHECKING:
+    import figureground._core as core  # the stub that all the levels share
+else:
+    core = importlib.import_module(f"figureground._core_{LEVEL}")
+
+__all__ = ["LEVEL", "LEVELS", "core"]

@@ -50,7 +50,8 @@ def ownership_of_layers(layers: NDArray[Any]) -> OwnershipLabels:
         vectors[behind] -= (down, right)
         marked |= behind & (abs(down) + abs(right) == 1)
     length = np.hypot(vectors[..., :1], vectors[..., 1:])
-    return OwnershipLabels(vectors * marked[..., None] / np.maximum(length, 1e-6), ranks)
+    vectors *= marked[..., None] / np.maximum(length, 1e-6)
+    return OwnershipLabels(vectors, ranks)
 
 
 def is_matlab(path: PathLike) -> bool:

@@ -33,7 +33,7 @@ def unit_map(name: str, value: ArrayLike, mask: NDArray[np.bool_] | None = None)
     if not (np.isfinite(low) and np.isfinite(high)):
         raise ValueError(f"{name} holds NaN or infinity, expected finite strengths")
     if array.dtype == np.uint8:
-        array = array / np.float32(255)
+        array = array / np.float32(255 if high > 1 else 1)  # 0 and 1 alone are a binary map
     elif low < -1e-3 or high > 1 + 1e-3 or array.dtype.kind in "iu":
         array = array.astype(np.result_type(array, np.float32), copy=False)
         array = (array / 2 - low / 2) / (high / 2 - low / 2 or 1)

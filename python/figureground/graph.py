@@ -40,10 +40,8 @@ def pixel_graph(
     """Eq. 14 in one pass: what `intervening_contour` and `add_ordering` give together."""
     s = settings
     check_entries(cues.shape, s.radius)
-    affinity, ordering = (s.rho, s.radius), (s.alpha, s.phi, s.tau, s.distances)
-    return Measurements(
-        *core.pixel_graph(cues.edges, cues.ownership, mask, *affinity, *ordering, threads)
-    )
+    maps, ordering = (cues.edges, cues.ownership, mask), (s.alpha, s.phi, s.tau, s.distances)
+    return Measurements(*core.pixel_graph(*maps, s.rho, s.radius, *ordering, threads))
 
 
 def intervening_contour(

@@ -16,6 +16,7 @@ from figureground.files import PathLike
 ImageLike = PathLike | Image.Image | ArrayLike
 
 _BAND_VALUES = 1 << 17  # rows are worked through in bands, so that temporaries stay in cache
+_OVERSHOOT = 1e-3  # floats this far outside 0..1 were meant to be in it
 _EIGHT_BIT_TOLERANCE = 2.0**-21  # relative; a few float32 roundings of v / 255
 
 
@@ -219,7 +220,7 @@ def _scaled(colour: NDArray[Any], limits: tuple[float, float] | None) -> NDArray
         )
     if limits is not None:
         low, high = limits
-    elif colour.dtype.kind in "bf" and low >= 0 and high <= 1:
+    elif colour.dtype.kind in "bf" and low >= -_OVERSHOOT and high <= 1 + _OVERSHOOT:
         low, high = 0, 1
 
     unit = np.empty(colour.shape, np.float32)

@@ -100,6 +100,7 @@ Grid<float> resample(ConstView<float> image, Shape shape, float row_step, float 
   require(!image.empty() && shape.rows > 0 && shape.cols > 0, "cannot resample an empty image");
   require(std::isfinite(row_step) && std::isfinite(col_step), "the steps must be finite");
   const Index depth = image.channels;
+  require(static_cast<double>(shape.rows) * shape.cols * depth < 1e12, "the result is too large");
   Grid<float> result(shape, depth);
   std::vector<Between> columns(shape.cols);
   for (Index col = 0; col < shape.cols; ++col) columns[col] = locate(col, col_step, image.cols());

@@ -54,7 +54,7 @@ void drain_plateaus(const Grid<float>& height, const std::vector<std::vector<Lab
       const auto leads_out = [&](Label step) {
         return height[p + step] == height[p] && down[p + step] != p + step;
       };
-      const auto* exit = std::ranges::find_if(steps, leads_out);
+      const auto exit = std::ranges::find_if(steps, leads_out);
       if (exit == steps.end()) continue;
       queue.push_back(p);
       exits.push_back(p + *exit);

@@ -58,7 +58,7 @@ class RegionGraph:
         # A boundary pushes its owner towards figure, and the region behind it towards ground.
         push = length * contour * owned
         pushes = np.bincount(links.ravel(), np.c_[push, -push].ravel(), count)
-        evidence = {"ownership": pushes / (area / side**2) / 100}
+        evidence: dict[str, NDArray[np.floating]] = {"ownership": pushes / (area / side**2) / 100}
         if cues.order is None:
             order = _order(count, links, length, contour, owned)
         else:

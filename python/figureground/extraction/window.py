@@ -87,7 +87,8 @@ class Window:
         if self.shape != self.box.shape:
             coarse, span = self.pixels, np.divide(self.box.shape, self.shape)
             for level, fine in reversed(list(enumerate(self.pyramid))):
-                figure = core.upsample_along_edges(figure, coarse, fine, *2**level / span, threads)
+                down, across = 2**level / span
+                figure = core.upsample_along_edges(figure, coarse, fine, down, across, threads)
                 coarse, span = fine, np.full(2, 2**level)
         if self.box.shape == self.picture_shape:
             return figure

@@ -47,9 +47,9 @@ def network_maps(network: Network, rgb: NDArray[np.uint8], threads: int) -> Maps
         vectors[..., 1] *= -1
 
     def mean(first: Floats, second: Floats) -> Floats:
-        both = core.resize(second[:, ::-1], *first.shape[:2], threads)
+        both = core.resize(second[:, ::-1], first.shape[0], first.shape[1], threads)
         both += first
         both /= 2
-        return core.resize(both, *rgb.shape[:2], threads)
+        return core.resize(both, image.height, image.width, threads)
 
     return Maps(*map(mean, large, mirrored))
