@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 from click.testing import CliRunner
 from PIL import Image
+from scipy import ndimage
 
 import figureground as fg
 from figureground import annotations, datasets
@@ -129,8 +130,8 @@ def test_views_keep_vectors_on_the_figure_s_side():
     image, layers = discs(0, (200, 240))
     views = augmentation.Views([datasets.Example("disc", image, mask=layers == 3)])
     for target in views.batch(6, seed=0)[1].numpy():
-        slope = np.array(np.gradient(target[targets.FIGURE]))
-        slope *= (np.hypot(*slope) > 0.05) & (target[targets.FIGURE_WEIGHT] > 0.99)
+        slope = np.array(np.gradient(ndimage.gaussian_filter(target[targets.FIGURE], 4)))
+        slope *= (np.hypot(*slope) > 0.02) & (target[targets.FIGURE_WEIGHT] > 0.99)
         inwards, angle = target[targets.OWNERSHIP], np.arctan2(*slope)
         doubled = np.array([np.cos(2 * angle), np.sin(2 * angle)]) * np.hypot(*slope)
         for ours, expected in ((inwards, slope), (target[targets.ORIENTATION], doubled)):

@@ -82,6 +82,7 @@ class ReleasedGil {
   ReleasedGil() = default;
   ReleasedGil(const ReleasedGil&) = delete;
   ReleasedGil& operator=(const ReleasedGil&) = delete;
+  // NOLINTNEXTLINE(bugprone-unsafe-to-allow-exceptions): that unwinding must reach `take`'s guard
   ~ReleasedGil() noexcept(false) { take(); }
 
   void check_signals() {

@@ -68,9 +68,9 @@ TEST_CASE("both solvers find a cycle's spectrum, with its repeats") {
   for (const Solver solver : solvers()) {
     for (const auto& [count, length, turn] :
          {std::tuple(1, 20, 0.0), {1, 150, 0.0}, {1, 150, 0.3}, {2, 90, 0.01}}) {
-      std::vector<double> exact;
-      for (Index k = 0; k < Index{count} * length; ++k) {
-        exact.push_back(1 - std::cos(2 * std::numbers::pi * k / length + turn));
+      std::vector<double> exact(Index{count} * length);
+      for (Index k = 0; k < std::ssize(exact); ++k) {
+        exact[k] = 1 - std::cos(2 * std::numbers::pi * k / length + turn);
       }
       std::ranges::sort(exact);
       const auto graph = cycles(count, length, turn);

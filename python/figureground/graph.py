@@ -40,8 +40,19 @@ def pixel_graph(
     """Eq. 14 in one pass: what `intervening_contour` and `add_ordering` give together."""
     s = settings
     check_entries(cues.shape, s.radius)
-    maps, ordering = (cues.edges, cues.ownership, mask), (s.alpha, s.phi, s.tau, s.distances)
-    return Measurements(*core.pixel_graph(*maps, s.rho, s.radius, *ordering, threads))
+    rows = core.pixel_graph(
+        cues.edges,
+        cues.ownership,
+        mask,
+        s.rho,
+        s.radius,
+        s.alpha,
+        s.phi,
+        s.tau,
+        s.distances,
+        threads,
+    )
+    return Measurements(*rows)
 
 
 def intervening_contour(

@@ -33,7 +33,9 @@ struct GridView {
   [[nodiscard]] bool empty() const { return size() == 0; }
   [[nodiscard]] std::span<T> values() const { return {data, static_cast<std::size_t>(size())}; }
   [[nodiscard]] T* row(Index r) const { return data + r * shape.cols * channels; }
-  T& operator()(Index r, Index c, Index channel = 0) const { return row(r)[c * channels + channel]; }
+  T& operator()(Index r, Index c, Index channel = 0) const {
+    return row(r)[c * channels + channel];
+  }
   T& operator[](Index i) const { return data[i]; }
   [[nodiscard]] bool is(Shape wanted, Index wanted_channels = 1) const {
     return shape == wanted && channels == wanted_channels;
