@@ -231,3 +231,18 @@ def test_bad_options(option):
 def test_rounding_is_not_asymmetry():
     found = fg.angular_embedding([[0, 1], [1 + 1e-7, 0]], [[0, 0.5], [-0.5 + 1e-7, 0]], n_vectors=1)
     np.testing.assert_allclose(found.order, [0.25, -0.25], atol=1e-6)
+
+
+def test_a_pair_held_together_only_by_an_ordering_link_is_found():
+    """Two pixels inside strong contours, joined by a link, are a low mode of their own."""
+    edges = np.zeros((80, 90))
+    edges[38:43, 28:33] = edges[38:43, 34:39] = 0.9
+    confidence = fg.intervening_contour(edges, rho=0.05).tolil()
+    p, q = 40 * 90 + 30, 40 * 90 + 36
+    ordering = sparse.lil_array(confidence.shape)
+    confidence[p, q] = confidence[q, p] = 0.005
+    ordering[p, q], ordering[q, p] = np.pi / 8, -np.pi / 8
+    rough = fg.angular_embedding(confidence, ordering, tol=0.02)
+    tight = fg.angular_embedding(confidence, ordering, tol=1e-8)
+    assert (np.abs(tight.vectors[p]) ** 2 * 0.01).max() > 0.9
+    np.testing.assert_allclose(rough.values[1:], tight.values[1:], rtol=0.02)

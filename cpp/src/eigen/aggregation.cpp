@@ -10,7 +10,8 @@ namespace {
 constexpr double kStrongShareOfFrequency = 0.085;
 constexpr double kStrongShareOfBest = 0.68;
 constexpr double kWeakestTie = 1e-16;
-constexpr double kDamping = 0.95;  // ω
+// ω. Nearer 1, the columns of small aggregates become nearly dependent and fake low modes.
+constexpr double kDamping = 0.8;
 constexpr Node kUnassigned = -1;
 
 template <class Real>
@@ -24,14 +25,11 @@ struct Aggregates {
   // The smoothest vector within an aggregate: each node's phase relative to the aggregate's root.
   Buffer<std::complex<Real>> phase;
   Node count = 0;
-  bool phased = false;
 
   void join(Index node, Node member, std::complex<Real> weight_to_member) {
     of[node] = of[member];
-    // Among real ties, only a weight far from the positive axis says more than smoothing will find.
-    const bool turned = phased || std::abs(weight_to_member.imag()) > weight_to_member.real() / 2;
     phase[node] = phase[member];
-    if (turned && weight_to_member != Real{0}) {
+    if (weight_to_member.imag() != 0 || weight_to_member.real() < 0) {
       phase[node] *= weight_to_member / std::abs(weight_to_member);
     }
   }
@@ -41,13 +39,13 @@ struct Aggregates {
 // a small region behind a strong contour stays apart for as long as it could be an eigenvector.
 template <class Real>
 Aggregates<Real> aggregate(const Laplacian<Real>& matrix, double cutoff, bool attractive_only,
-                           bool phased, Workers& workers) {
+                           Workers& workers) {
   const auto starts = matrix.graph.starts;
   const auto neighbours = matrix.graph.neighbours;
   const auto weights = matrix.graph.weights;
   const Index nodes = matrix.nodes();
-  Aggregates<Real> result{Buffer<Node>(nodes, kUnassigned), Buffer<std::complex<Real>>(nodes, 1), 0,
-                          phased};
+  Aggregates<Real> result{Buffer<Node>(nodes, kUnassigned), Buffer<std::complex<Real>>(nodes, 1),
+                          0};
   // Coarse matrices have entries of the wrong sign between neighbours' neighbours: no ties at all.
   const auto tie = [&](Index e) -> double {
     const std::complex<double> w = weights[e];
@@ -181,11 +179,11 @@ Prolongator<Real> smoothed_aggregation(const Laplacian<Real>& matrix, bool phase
   const double frequency = typical_frequency(matrix);
   const double cutoff =
       std::min(kStrongShareOfFrequency * frequency, kStrongShareOfBest * typical_best_tie(matrix));
-  Aggregates<Real> groups = aggregate(matrix, cutoff, !phased, phased, workers);
+  Aggregates<Real> groups = aggregate(matrix, cutoff, !phased, workers);
   // Weaker ties are admitted by degrees, so that the lowest modes are the last to go.
   for (double lower = std::max(cutoff, kWeakestTie); groups.count > nodes / 2 && lower > 0;) {
     lower = lower > kWeakestTie ? lower / 8 : 0;
-    groups = aggregate(matrix, lower, false, phased, workers);
+    groups = aggregate(matrix, lower, false, workers);
   }
 
   // P = (I − ω diag(L)⁻¹ L) · tentative P

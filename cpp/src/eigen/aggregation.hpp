@@ -29,7 +29,7 @@ double typical_frequency(const Laplacian<Real>& matrix);
 template <class Real>
 bool is_phased(const Laplacian<Real>& matrix);
 
-// If the finest level is `phased`, the aggregates follow the phase of every tie.
+// If the finest level is `phased`, a negative weight is a tie like any other.
 template <class Real>
 Prolongator<Real> smoothed_aggregation(const Laplacian<Real>& matrix, bool phased,
                                        Workers& workers);
