@@ -13,7 +13,7 @@ from bench.photos import photos
 from bench.timing import best_time, duration, print_table
 
 _VECTORS = 9
-_PATIENCE = 30  # seconds
+_PATIENCE = 15  # seconds
 
 
 def affinities() -> Iterator[tuple[str, sparse.csr_array]]:

@@ -3,6 +3,7 @@
 import subprocess
 import sys
 from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 from typing import Any
 
 import higra
@@ -46,7 +47,7 @@ def rows(count: int) -> Iterator[tuple[str, ...]]:
     def covering(labels: Sequence[np.ndarray]) -> str:
         return f"{fg.metrics.regions(labels, truths).covering.ods:.3f}"
 
-    theirs, cuts = mean_time(normalized_cuts, images, 2)
+    theirs, cuts = mean_time(normalized_cuts, images, 1)
     for cues in ("classic", "learned"):
         ours, scenes = mean_time(lambda image, cues=cues: fg.segment(image, cues=cues), images)
         both = f"{covering([s.regions().labels for s in scenes])} against {covering(cuts)}"
@@ -54,8 +55,10 @@ def rows(count: int) -> Iterator[tuple[str, ...]]:
             f"`segment`, {cues}", ours, "`slic` + `cut_normalized`", theirs, f"covering {both}"
         )
 
-    single, _ = mean_time(lambda image: fg.segment(image, threads=1), images)
-    double, _ = mean_time(lambda image: fg.segment(image, threads=2), images)
+    pairs = [
+        [best_time(partial(fg.segment, image, threads=n))[0] for n in (1, 2)] for image in images
+    ]
+    single, double = np.mean(pairs, axis=0)
     yield row("`segment`, two threads", double, "one thread", single, "the same bits")
 
     network, found = mean_time(fg.detect_cues, images)
