@@ -1,8 +1,9 @@
 #include "eigen/order.hpp"
 
+#include <bit>
 #include <cmath>
 #include <numbers>
-#include <queue>
+#include <vector>
 
 namespace figureground::eigen {
 namespace {
@@ -10,41 +11,47 @@ namespace {
 constexpr double kPi = std::numbers::pi;
 constexpr Index kChunk = 8192;
 
-// Adds whole turns along the spanning tree of the edges that the embedding satisfies best, so that
-// neither an outlier nor a node where z₀ nearly vanishes decides a turn.
+// Positive floats rank as their exponents do. Anything else ranks lowest.
+std::uint8_t rank_of(float agreement) {
+  return agreement > 0 ? std::clamp(std::bit_cast<std::uint32_t>(agreement) >> 23, 1U, 254U) : 1;
+}
+
+// Adds whole turns along a spanning tree of the edges that the embedding satisfies best, so that
+// neither an outlier nor a node where z₀ nearly vanishes decides a turn. Ranking them only to a
+// factor of two lets the tree grow through nearby memory, and needs no heap.
 template <class Real>
 void unwrap(GraphView<Real> graph, const Block<Real>& vectors, Buffer<Real>& angles,
             Workers& workers) {
-  struct Step {
-    Real agreement;
-    Node from;
-    Index entry;
-    bool operator<(const Step& other) const {
-      return std::pair(agreement, entry) < std::pair(other.agreement, other.entry);
-    }
-  };
-  constexpr Real kReached = std::numeric_limits<Real>::infinity();
-  Buffer<Real> best_offer(graph.nodes(), -kReached);
-  std::priority_queue<Step> frontier;
+  constexpr std::uint8_t kReached = 255;
+  Buffer<std::complex<Real>> z(graph.nodes());
+  workers.for_rows(graph.nodes(), 1, [&](Index p) { z[p] = vectors(p, 0); });
+  Buffer<std::uint8_t> best_offer(graph.nodes(), 0);
+  std::vector<std::vector<std::pair<Node, Index>>> frontier(kReached);  // a node and its entry
+  std::uint8_t highest = 0;
   const auto reach = [&](Node p) {
     best_offer[p] = kReached;
     for (Index e = graph.starts[p]; e < graph.starts[p + 1]; ++e) {
       const Node q = graph.neighbours[e];
       if (best_offer[q] == kReached) continue;
-      const Real agreement = (std::conj(vectors(p, 0)) * graph.weights[e] * vectors(q, 0)).real();
-      if (!(agreement > best_offer[q])) continue;
-      best_offer[q] = agreement;
-      frontier.push({agreement, p, e});
+      const std::uint8_t rank = rank_of((std::conj(z[p]) * graph.weights[e] * z[q]).real());
+      if (rank <= best_offer[q]) continue;
+      best_offer[q] = rank;
+      frontier[rank].emplace_back(p, e);
+      highest = std::max(highest, rank);
     }
   };
   reach(0);
-  for (Index count = 0; !frontier.empty(); ++count) {
+  for (Index count = 0; highest > 0; ++count) {
     workers.check_every(count);
-    const Step step = frontier.top();
-    frontier.pop();
-    const Node q = graph.neighbours[step.entry];
+    if (frontier[highest].empty()) {
+      --highest;
+      continue;
+    }
+    const auto [p, e] = frontier[highest].back();
+    frontier[highest].pop_back();
+    const Node q = graph.neighbours[e];
     if (best_offer[q] == kReached) continue;
-    const double expected = angles[step.from] - std::arg(graph.weights[step.entry]);
+    const double expected = angles[p] - std::arg(graph.weights[e]);
     angles[q] += 2 * kPi * std::round((expected - angles[q]) / (2 * kPi));
     reach(q);
   }
