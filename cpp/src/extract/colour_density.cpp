@@ -46,7 +46,7 @@ Rgs choose_bandwidth(std::span<const Rgs> colours, Index samples) {
     squares += value.square();
   }
   const auto count = static_cast<double>(colours.size());
-  const Eigen::Array3d deviation = (squares / count - (sum / count).square()).max(0.0F).sqrt();
+  const Eigen::Array3d deviation = (squares / count - (sum / count).square()).max(0.0).sqrt();
   const Triple rule = (1.06 * std::pow(samples, -0.2) * deviation).cast<float>();
   const auto [low, high] = bounds(colours);
   const Triple bandwidth = rule.max((high - low) / kMostSteps).max(kLeastBandwidth);

@@ -12,7 +12,7 @@ Eigen::VectorXf profile(Index size, float centre, float sigma) {
   require(std::isfinite(centre) && std::isfinite(sigma) && sigma > 0,
           "the start needs a finite centre and a positive size");
   const Eigen::ArrayXf position = Eigen::ArrayXf::LinSpaced(size, 0.5F, size - 0.5F);
-  return (-0.5F * ((position - centre) / sigma).square().min(60)).exp().min(1.0F);
+  return (-0.5F * ((position - centre) / sigma).square().min(60.0F)).exp().min(1.0F);
 }
 
 Eigen::ArrayXf gaussian_log_odds(Shape shape, const Ellipse& ellipse, float scale) {

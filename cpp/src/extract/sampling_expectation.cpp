@@ -16,7 +16,7 @@ Index assign(std::span<const float> log_odds, Hints hints, Grid<float>& figure, 
   workers.for_chunks(figure.size(), kChunk, [&](Index begin, Index end) {
     const auto odds = Eigen::ArrayXf::Map(&log_odds[begin], end - begin);
     require(odds.allFinite(), "the evidence must be finite");
-    const Eigen::ArrayXf soft = 1 / (1 + (-odds).min(30).max(-30).exp());
+    const Eigen::ArrayXf soft = 1 / (1 + (-odds).min(30.0F).max(-30.0F).exp());
     const std::uint8_t* hint = &hints[begin];
     float* old = &figure[begin];
     int count = 0;
