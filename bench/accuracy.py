@@ -134,7 +134,7 @@ def solver_rows(models: Sequence[str], count: int) -> Iterator[tuple[str, ...]]:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--models", nargs="+", choices=MODELS, default=MODELS)
-    parser.add_argument("--exact", type=int, default=10, help="photos to solve with Spectra too")
+    parser.add_argument("--exact", type=int, default=25, help="photos to solve with Spectra too")
     options = parser.parse_args()
     header = ("Cues", "Pipeline", "Split", "ODS", "OIS", "AP", "Covering", "PRI", "VI")
     print_table(header, contour_rows(options.models))
