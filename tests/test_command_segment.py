@@ -25,7 +25,7 @@ from figureground.batch.run import run
 from figureground.cli import main
 
 COMMAND = [sys.executable, "-m", "figureground", "segment", "--cues=classic", "-o", "out"]
-SUFFIXES = [".labels.png", ".overview.jpg", ".record.json", ".scene.npz", ".ucm.png"]
+SUFFIXES = [".labels.png", ".overview.jpg", ".record.json", ".ucm.png"]
 posix = pytest.mark.skipif(os.name != "posix", reason="needs signals, links and resource limits")
 
 
@@ -78,6 +78,7 @@ def test_the_files_hold_what_the_library_returns():
     assert labels.dtype == np.uint16
     np.testing.assert_array_equal(labels, scene.regions(n_regions=3).labels)
     np.testing.assert_allclose(read("out/a/1.jpg.ucm.png") / 65535, scene.boundaries, atol=1e-5)
+    invoke("a/1.jpg", "--write=scene")
     np.testing.assert_array_equal(fg.load("out/a/1.jpg.scene.npz").order, scene.order)
 
 
@@ -321,6 +322,7 @@ def test_ctrl_c_does_not_wait_for_busy_threads():
         cli.main()
     """
     arguments = [sys.executable, "-c", script, *COMMAND[3:], *names, "--json", "--jobs=1"]
+    arguments += ["--write=labels,scene"]
     process = subprocess.Popen(arguments, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True)
     try:
         wait_for(Path("busy").exists)
@@ -372,7 +374,7 @@ def test_a_cluster_loses_nothing_when_a_worker_is_stopped_midway(cluster):
 
     cluster.workers[0].send_signal(signal.SIGSTOP)  # so that it surely dies with jobs in hand
     with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:
-        wait_for(lambda: any(Path("out/in").glob("*.scene.npz")))
+        wait_for(lambda: any(Path("out/in").glob("*.overview.jpg")))
         assert cluster.client.processing(workers=["first"]).popitem()[1]
         assert process.poll() is None
         cluster.workers[0].kill()
@@ -397,3 +399,12 @@ def test_a_cluster_loses_nothing_when_a_worker_is_stopped_midway(cluster):
     assert process.returncode == 1
     assert errors.startswith("Error: lost the scheduler"), errors
     assert errors.count("\n") == 1, errors
+
+
+def test_a_result_that_a_later_run_left_out_of_date_is_not_scored():
+    invoke(photo("1.png"), "--write=scene,labels", "--regions=3")
+    shutil.copy("out/1.png.labels.png", "truth.png")
+    invoke("1.png", "--write=labels", "--regions=1")
+    result = CliRunner().invoke(main, ["evaluate", "regions", "out", "--truth=truth.png", "--json"])
+    shares = np.bincount(read("truth.png").ravel()) / read("truth.png").size
+    assert json.loads(result.stdout)[0]["covering_ods"] == pytest.approx((shares**2).sum())

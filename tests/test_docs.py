@@ -2,6 +2,7 @@
 
 import doctest
 import importlib
+import inspect
 import pkgutil
 import re
 import shlex
@@ -67,3 +68,10 @@ def test_links_lead_somewhere(page):
         if anchor:
             titles = re.findall(r"^#+ (.*)", target.read_text(), re.MULTILINE)
             assert anchor in [re.sub(r"[^\w -]", "", t).lower().replace(" ", "-") for t in titles]
+
+
+def test_help_shows_short_signatures_and_the_public_names():
+    assert set(dir(fg)) == {*fg.__all__, "__version__"}
+    for module in (fg, fg.metrics):
+        for function in filter(inspect.isfunction, (getattr(module, n) for n in module.__all__)):
+            assert "numpy._typing" not in str(inspect.signature(function)), function

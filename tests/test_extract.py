@@ -4,8 +4,9 @@ from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
+import tifffile
 from click.testing import CliRunner
-from PIL import Image
+from PIL import Image, ImageCms
 from scipy import ndimage
 from scipy.spatial.distance import cdist
 
@@ -118,6 +119,9 @@ class TestHints:
             ({"cues": "best"}, ValueError, "cues"),
             ({"cues": fg.Cues(np.zeros((4, 4)))}, ValueError, "cues have shape"),
             ({"colours": "red"}, TypeError, "colours"),
+            ({"box": (0.1, 0.1, 0.9, 0.9)}, ValueError, "expected pixels"),
+            ({"figure": [(60, 80)]}, ValueError, "looks like points"),
+            ({"figure": "strokes.png"}, TypeError, "read the file first"),
             ({"seed": -1}, ValueError, "seed"),
         ],
     )
@@ -182,6 +186,33 @@ class TestReuse:
         alone = colours.probability(frame)
         assert alone[40, 115] > 0.9
         assert alone[110, 150] < 0.1
+
+    def test_colours_do_not_drift_unless_a_hint_confirms_the_figure(self):
+        first = fg.extract(PAIR, box=(96, 44, 148, 96)).colours
+        assert fg.extract(PHOTO, colours=first).colours is first
+        anew = fg.extract(PHOTO, colours=first, figure=DISC > 0.5).colours
+        assert first.probability(PHOTO)[60, 80] < 0.5 < anew.probability(PHOTO)[60, 80]
+
+
+@pytest.mark.parametrize(("source", "name"), [("jpg", "png"), ("png", "webp"), ("tif", "tif")])
+def test_a_cutout_keeps_the_photo_s_colour_profile(tmp_path, source, name):
+    profile = ImageCms.ImageCmsProfile(ImageCms.createProfile("sRGB")).tobytes()
+    photo, cut = tmp_path / f"photo.{source}", tmp_path / f"cut.{name}"
+    if source == "tif":
+        tifffile.imwrite(photo, PHOTO * np.uint16(255), photometric="rgb", iccprofile=profile)
+    else:
+        Image.fromarray(PHOTO).save(photo, icc_profile=profile)
+    fg.segment(photo).save(tmp_path / "scene.npz")
+    for given in (photo, Image.open(photo), fg.load(tmp_path / "scene.npz"), fg.extract(photo)):
+        fg.extract(given, box=BOX).save(cut)
+        assert Image.open(cut).info["icc_profile"] == profile
+
+
+def test_a_profile_that_is_not_for_rgb_is_left_behind(tmp_path):
+    profile = ImageCms.ImageCmsProfile(ImageCms.createProfile("LAB")).tobytes()
+    Image.fromarray(PHOTO).save(tmp_path / "photo.jpg", icc_profile=profile)
+    fg.extract(tmp_path / "photo.jpg").save(tmp_path / "cut.png")
+    assert "icc_profile" not in Image.open(tmp_path / "cut.png").info
 
 
 class TestKernelDensity:
@@ -375,6 +406,16 @@ class TestCommand:
             self.run("pair.png -o cut.png --figure figure.png --ground ground.png").exit_code == 0
         )
         assert iou(np.asarray(Image.open("cut.png"))[..., 3] > 127, RIGHT) > 0.95
+
+    @pytest.mark.parametrize(
+        ("paper", "message"),
+        [(paint((DISC, (255, 255, 255))), "mid-tones"), (np.full_like(PAIR, 255), "mostly light")],
+    )
+    def test_scribbles_on_white_or_on_the_photo_are_refused(self, paper, message):
+        Image.fromarray(paper * ~dab(70, 122, 4)[..., None]).save("strokes.png")
+        result = self.run("pair.png -o cut.png --figure strokes.png")
+        assert result.exit_code == 1
+        assert message in result.stderr
 
     def test_reads_a_scene(self):
         fg.segment(PHOTO).save("a.scene.npz")

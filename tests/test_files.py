@@ -5,8 +5,10 @@ import subprocess
 import sys
 
 import pytest
+from scenes import cards
 
-from figureground import files
+import figureground as fg
+from figureground import files, viewer
 
 posix = pytest.mark.skipif(os.name != "posix", reason="needs signals, modes and resource limits")
 
@@ -92,3 +94,14 @@ def test_an_input_is_recognised_under_another_name(old):
     old.with_name("alias").hardlink_to(old)
     with pytest.raises(ValueError, match="it is the input"):
         files.refuse_to_overwrite(old.with_name("alias"), old)
+
+
+@pytest.mark.parametrize("name", ["photo.jpg", "photo.PNG"])
+def test_what_is_no_image_never_takes_an_image_s_place(tmp_path, name):
+    scene, path = cards()[0], tmp_path / name
+    path.write_bytes(b"a photo")
+    writers = (scene.save, scene.hierarchy.to_mat, fg.load_model("classic").save)
+    for write in (*writers, lambda path: viewer.write_page(scene, path)):
+        with pytest.raises(ValueError, match="is not an image, expected a name ending in"):
+            write(path)
+    assert path.read_bytes() == b"a photo"

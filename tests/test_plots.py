@@ -62,3 +62,19 @@ def test_any_shape_gives_a_picture_of_bounded_size(shape):
     with Image.open(io.BytesIO(scene._repr_png_())) as picture:
         assert max(picture.size) < 2100
         assert picture.width * picture.height < 1_200_000
+
+
+def test_a_speck_does_not_use_up_the_colour_scale():
+    order, ramp = np.array([0, 1, 9.0]), np.array(colours.ORDER_COLOURS)
+    np.testing.assert_array_equal(colours.order_colours(order, np.r_[600, 399, 1]), ramp[[0, 6, 6]])
+    np.testing.assert_array_equal(colours.order_colours(order[1:], np.r_[999, 1]), ramp[[0, 6]])
+
+
+def test_results_print_in_one_line_and_a_cutout_shows_in_a_notebook():
+    scene = fg.segment(cards()[0].image, keep_stages=True)
+    cutout = fg.extract(scene, box=(20, 16, 60, 44))
+    parts = (scene.hierarchy, scene.regions(), scene.cues, scene.embedding, cutout.colours)
+    for result in (scene, cutout, *parts):
+        assert type(result).__name__ in repr(result)
+        assert len(repr(result)) < 80
+    np.testing.assert_array_equal(Image.open(io.BytesIO(cutout._repr_png_())), cutout.rgba())

@@ -1,7 +1,17 @@
-"""Split a photo into regions, order them from back to front, and cut out the figure."""
+"""Split a photo into regions, order them from back to front, and cut out the figure.
+
+    import figureground as fg
+
+    scene = fg.segment("photo.jpg")
+    labels = scene.regions().labels  # numbered from back to front
+    fg.extract("photo.jpg").save("cutout.png")
+
+`fg.metrics` scores results against people's labels. The other functions are `segment`'s stages.
+"""
 
 import importlib
 from types import ModuleType
+from typing import TYPE_CHECKING
 
 from figureground.cues import Cues
 from figureground.embedding import ConvergenceError, Embedding, angular_embedding
@@ -14,6 +24,9 @@ from figureground.regions import Regions
 from figureground.scene import Scene, load
 from figureground.settings import Settings
 from figureground.spectral import spectral_contours
+
+if TYPE_CHECKING:
+    from figureground import metrics
 
 __version__ = "0.1.0"
 
@@ -35,6 +48,7 @@ __all__ = [
     "intervening_contour",
     "load",
     "load_model",
+    "metrics",
     "owt_ucm",
     "segment",
     "spectral_contours",
@@ -45,3 +59,7 @@ def __getattr__(name: str) -> ModuleType:
     if name == "metrics":  # on first use, which keeps `import figureground` quick
         return importlib.import_module("figureground.metrics")
     raise AttributeError(f"module 'figureground' has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return [*__all__, "__version__"]

@@ -92,7 +92,7 @@ def read_labels(path: PathLike) -> NDArray[np.integer]:
     suffix = Path(path).suffix.lower()
     if suffix in _LOSSY_SUFFIXES:
         raise ValueError(f"{path} is a JPEG, which blurs labels; expected a lossless file like PNG")
-    samples = decoding.read_file(path)
+    samples = decoding.read_file(path).samples
     if suffix == ".png" and samples.shape[2] > 1:
         with Image.open(path) as image:
             if image.mode == "P":  # two indices may share a colour
@@ -105,7 +105,7 @@ def read_labels(path: PathLike) -> NDArray[np.integer]:
 
 def read_grey(path: PathLike) -> NDArray[Any]:
     """The values of a grey picture, even if it is stored as colour."""
-    samples = decoding.read_file(path)
+    samples = decoding.read_file(path).samples
     if not _is_grey(samples):
         raise ValueError(f"{path} is in colour, expected a grey map")
     return samples[..., 0]
@@ -117,7 +117,7 @@ def read_soft_mask(path: PathLike) -> NDArray[np.uint8]:
     The figure is what is white or brightly coloured; in a cut-out, what is opaque; and in a
     picture of black and one other value, such as 0 and 1, that value.
     """
-    samples = decoding.read_file(path)
+    samples = decoding.read_file(path).samples
     if samples.shape[2] in (2, 4) and np.ptp(samples[..., -1]) > 0:
         samples = samples[..., -1:]
     is_grey = _is_grey(samples)

@@ -14,7 +14,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from figureground.files import PathLike, atomic_write
+from figureground.files import PathLike, atomic_write, refuse_image_name
 
 _HEADER = "header.json"
 _MAX_HEADER_BYTES = 1 << 20
@@ -54,6 +54,7 @@ def write(
     deflate: Collection[str] = (),
 ) -> None:
     """Only the arrays named in `deflate` are compressed, as floats hardly shrink."""
+    refuse_image_name(path, f"a {kind.name}", ".npz")
     size = sum(array.nbytes for array in arrays.values())
     if size + _MAX_HEADER_BYTES > kind.max_bytes:  # it could not be read back
         raise ValueError(f"the {kind.name} has {size:,} bytes, expected under {kind.max_bytes:,}")

@@ -2,6 +2,7 @@
 
 import math
 import numbers
+import os
 from collections.abc import Collection
 from typing import Any
 
@@ -44,6 +45,8 @@ def size(name: str, shape: tuple[int, ...]) -> None:
 
 
 def real_array(name: str, value: ArrayLike) -> NDArray[Any]:
+    if isinstance(value, str | os.PathLike):
+        raise TypeError(f"{name} is the path {value}, expected an array; read the file first")
     array = np.asarray(value)
     if array.dtype.kind not in "biuf":
         raise TypeError(f"{name} has dtype {array.dtype}, expected bool, integers or floats")

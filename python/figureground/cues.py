@@ -1,5 +1,7 @@
 """What the pipeline needs to know about a photo: its contours, and which side owns them."""
 
+from __future__ import annotations
+
 from dataclasses import dataclass
 
 import numpy as np
@@ -51,7 +53,7 @@ def orient(edges: Floats, normals: Floats | None, threads: int) -> Floats:
     return core.orient(edges, normals, _SELECTIVITY, threads)
 
 
-@dataclass(frozen=True, eq=False, init=False)
+@dataclass(frozen=True, eq=False, init=False, repr=False)
 class Cues:
     """Contours and their ownership, from a model or from your own maps.
 
@@ -95,11 +97,15 @@ class Cues:
                 raise ValueError(f"{name} has shape {array.shape}, expected {expected}")
             object.__setattr__(self, name, array.copy() if copy and array is not None else array)
 
+    def __repr__(self) -> str:
+        maps = ", ".join(name for name, array in vars(self).items() if array is not None)
+        return f"<Cues of shape {self.shape}: {maps}>"
+
     @property
     def shape(self) -> tuple[int, int]:
         return self.edges.shape[0], self.edges.shape[1]
 
-    def masked(self, mask: NDArray[np.bool_] | None) -> "Cues":
+    def masked(self, mask: NDArray[np.bool_] | None) -> Cues:
         """These cues with zeros outside `mask`."""
         if mask is None:
             return self
@@ -108,7 +114,7 @@ class Cues:
         return Cues(**{name: array * kept[array.ndim] for name, array in maps.items()}, copy=False)
 
     @classmethod
-    def from_depth(cls, depth: ArrayLike, *, image: ImageLike | None = None) -> "Cues":
+    def from_depth(cls, depth: ArrayLike, *, image: ImageLike | None = None) -> Cues:
         """Cues from the steps in a map of distance, in any unit: the nearer side is the figure.
 
         Zero, NaN and infinity are holes. `image` adds that photo's own contours.
@@ -118,7 +124,7 @@ class Cues:
         return depth_steps.cues_of(depth_steps.nearness_of_depth(depth), image)
 
     @classmethod
-    def from_disparity(cls, disparity: ArrayLike, *, image: ImageLike | None = None) -> "Cues":
+    def from_disparity(cls, disparity: ArrayLike, *, image: ImageLike | None = None) -> Cues:
         """As `from_depth`, for a map in which larger is nearer."""
         from figureground import depth_steps
 

@@ -5,7 +5,7 @@ import struct
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
-from typing import Any, BinaryIO
+from typing import Any, BinaryIO, NamedTuple, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,28 +14,28 @@ from PIL import ExifTags, Image
 from figureground import checks
 from figureground.files import PathLike
 
-#: How image files are named. What is in a file, not its name, decides how it is read.
-SUFFIXES = frozenset(
-    {".avif", ".bmp", ".gif", ".heic", ".heif", ".jfif", ".jp2", ".jpe", ".jpeg", ".jpg"}
-    | {".pbm", ".pgm", ".png", ".pnm", ".ppm", ".tif", ".tiff", ".webp"}
-)
-
 # Not all of Pillow's formats: some run other programs, and some accept nearly any bytes.
 _PILLOW_FORMATS = ("JPEG", "PNG", "BMP", "GIF", "PPM", "TIFF", "WEBP", "AVIF", "JPEG2000")
 _TIFF_SIGNATURES = (b"II*\0", b"MM\0*", b"II+\0", b"MM\0+")
 _HEIC_BRANDS = (b"heic", b"heix", b"heim", b"heis", b"hevc", b"hevx")
 _PNG_DEPTH_OFFSET = 24
+_ICC_COLOUR_SPACE = slice(16, 20)
 _HEADER_BYTES = 32
 
 #: (H, W, 1 to 4) numbers: grey or RGB, then alpha if the count is even.
 Samples = NDArray[Any]
 
 
+class Decoded(NamedTuple):
+    samples: Samples
+    profile: bytes | None = None  # ICC, if it is one for RGB
+
+
 class _Refusal(ValueError):
     """A sound file that we do not take, as opposed to one that a decoder choked on."""
 
 
-def read_file(path: PathLike) -> Samples:
+def read_file(path: PathLike) -> Decoded:
     name = os.fspath(path)
     with open(name, "rb") as file, _blaming(name):  # noqa: PTH123, as Path("") is a folder
         header = file.read(_HEADER_BYTES)
@@ -48,15 +48,20 @@ def read_file(path: PathLike) -> Samples:
         if image.format in ("GIF", "PNG", "WEBP", "AVIF") and getattr(image, "is_animated", False):
             raise _stack_of("frames", name)
         if image.format == "PNG" and header[_PNG_DEPTH_OFFSET] == 16 and image.mode != "I;16":
-            return _deep_png(file, image)
-        return _samples(image)
+            return _decoded(_deep_png(file, image), image.info.get("icc_profile"))
+        return _decoded(_samples(image), image.info.get("icc_profile"))
 
 
-def read_pillow(image: Image.Image) -> Samples:
+def read_pillow(image: Image.Image) -> Decoded:
     """The frame that `image` is on."""
     checks.size("image", (image.height, image.width))
     with _blaming(str(getattr(image, "filename", "") or "image")):
-        return _samples(image)
+        return _decoded(_samples(image), image.info.get("icc_profile"))
+
+
+def _decoded(samples: Samples, profile: object) -> Decoded:
+    is_rgb = isinstance(profile, bytes) and profile[_ICC_COLOUR_SPACE] == b"RGB "
+    return Decoded(samples, cast(bytes, profile) if is_rgb else None)
 
 
 @contextmanager
@@ -84,7 +89,7 @@ def _check_size(name: str, height: int, width: int) -> None:
 def _stack_of(parts: str, name: str) -> _Refusal:
     return _Refusal(
         f"{name} is a stack of {parts}, expected one picture; "
-        "open it with Pillow, seek to the one that you want and pass that"
+        "save the one that you want by itself, or `seek` to it in Pillow and pass that"
     )
 
 
@@ -105,6 +110,8 @@ def _open(file: BinaryIO, header: bytes, name: str) -> Image.Image:
             factory, accepts = Image.OPEN.get(known, (None, None))
             if factory and accepts and accepts(header) is True:
                 return factory(file, "")
+    if name.endswith(".npz"):
+        raise _Refusal(f"{name} is not an image; `fg.load` and `figureground view` open a scene")
     raise _Refusal(
         f"{name} is {'not an image' if header else 'empty'}, "
         f"expected one of {', '.join(_PILLOW_FORMATS)} or HEIC"
@@ -160,7 +167,7 @@ def _deep_png(file: BinaryIO, image: Image.Image) -> Samples:
     return _upright(imagecodecs.png_decode(file.read()), orientation)
 
 
-def _deep_tiff(file: BinaryIO, name: str) -> Samples | None:
+def _deep_tiff(file: BinaryIO, name: str) -> Decoded | None:
     """The samples of a TIFF that is signed or has more than 8 bits; None leaves it to Pillow."""
     import tifffile
     from tifffile import EXTRASAMPLE, PHOTOMETRIC, SAMPLEFORMAT
@@ -187,7 +194,7 @@ def _deep_tiff(file: BinaryIO, name: str) -> Samples | None:
         if page.dtype is None or page.dtype.kind not in "iuf":
             raise _Refusal(f"{name} has samples of type {page.dtype}, expected integers or floats")
         samples = page.asarray(maxworkers=1)
-        orientation = page.tags.valueof("Orientation")
+        orientation, profile = map(page.tags.valueof, ("Orientation", "InterColorProfile"))
 
     if page.axes.startswith("S"):  # one plane after another
         samples = np.moveaxis(samples, 0, 2)
@@ -201,4 +208,5 @@ def _deep_tiff(file: BinaryIO, name: str) -> Samples | None:
     elif page.photometric == PHOTOMETRIC.SEPARATED:
         paper = 1 - colour / np.float32(full)
         colour = paper[..., :3] * paper[..., 3:]
-    return _upright(np.dstack([colour, alpha]) if has_alpha else colour, orientation)
+    samples = np.dstack([colour, alpha]) if has_alpha else colour
+    return _decoded(_upright(samples, orientation), profile)

@@ -1,5 +1,7 @@
 """Angular Embedding of any graph."""
 
+from __future__ import annotations
+
 from dataclasses import dataclass, replace
 from typing import Any, Literal
 
@@ -24,7 +26,7 @@ _SINGLE_RANGE = 1e-12  # and so are graphs whose confidences span more than this
 _MAX_ITERATIONS = 500
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class Embedding:
     """The smallest eigenpairs of L z = λ D z, where L = D − C∘e^{iΘ} and D holds C's row sums."""
 
@@ -32,6 +34,9 @@ class Embedding:
     vectors: NDArray[Any]  #: (n, k), with z*Dz = 1; zero at nodes that have no edge
     residuals: NDArray[np.float64]  #: (k,): ‖D^(−1/2) (L z − λ D z)‖
     order: NDArray[np.floating]  #: (n,): ∠z₀, unwrapped, of zero mean in each component
+
+    def __repr__(self) -> str:
+        return f"<Embedding of {len(self.order)} nodes by {len(self.values)} vectors>"
 
 
 def check_vector_entries(nodes: int, n_vectors: int) -> None:

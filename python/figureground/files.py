@@ -11,6 +11,12 @@ from typing import BinaryIO
 
 PathLike = str | os.PathLike[str]
 
+#: How image files are named. What is in a file, not its name, decides how it is read.
+IMAGE_SUFFIXES = frozenset(
+    {".avif", ".bmp", ".gif", ".heic", ".heif", ".jfif", ".jp2", ".jpe", ".jpeg", ".jpg"}
+    | {".pbm", ".pgm", ".png", ".pnm", ".ppm", ".tif", ".tiff", ".webp"}
+)
+
 
 class _CheckedFile(io.BufferedRandom):
     """Hides its descriptor: Pillow would write to that, and overlook that the disk is full."""
@@ -62,3 +68,11 @@ def refuse_to_overwrite(output: PathLike, *inputs: PathLike) -> None:
     for source in inputs:
         if Path(output).exists() and Path(source).exists() and Path(output).samefile(source):
             raise ValueError(f"cannot write {output}: it is the input {source}")
+
+
+def refuse_image_name(path: PathLike, content: str, suffix: str) -> None:
+    """Raise if `content`, which is no image, would get an image's name, and perhaps its place."""
+    if Path(path).suffix.lower() in IMAGE_SUFFIXES:
+        raise ValueError(
+            f"cannot write {path}: {content} is not an image, expected a name ending in {suffix}"
+        )

@@ -1,5 +1,7 @@
 """From cues to the matrices C and Θ, on pixels numbered in raster order."""
 
+from __future__ import annotations
+
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
@@ -62,7 +64,7 @@ def intervening_contour(
     rho: float = Settings.rho,
     mask: ArrayLike | None = None,
     threads: int | None = None,
-) -> "csr_array":
+) -> csr_array:
     """The affinities of eq. 1: exp(−strongest contour between two pixels / `rho`).
 
     Pixels within `radius` + ½ of each other are joined. Those outside `mask` get empty rows.
@@ -88,7 +90,7 @@ def add_ordering(
     tau: float = Settings.tau,
     distances: tuple[float, ...] = Settings.distances,
     threads: int | None = None,
-) -> tuple["csr_array", "csr_array"]:
+) -> tuple[csr_array, csr_array]:
     """Add the links of eq. 12 to 14 to pixel affinities, and return C and Θ.
 
     Pixels that have no affinity, being masked, get no link. See `Settings` for the options.

@@ -1,5 +1,7 @@
 """Nested partitions of an image, and the oriented watershed that makes them."""
 
+from __future__ import annotations
+
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -14,7 +16,7 @@ from figureground.threads import thread_count
 Labels = NDArray[np.int32]
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class Hierarchy:
     """A finest partition, and the order in which its regions merge.
 
@@ -37,6 +39,9 @@ class Hierarchy:
         if self.levels.ndim != 1 or not (np.diff(self.levels, prepend=0, append=1) >= 0).all():
             raise ValueError("levels must rise from 0 to 1")
         core.regions_after(self.tree, 0)  # raises unless the merges form a tree
+
+    def __repr__(self) -> str:
+        return f"<Hierarchy of shape {self.shape} with {self.n_leaves} leaves>"
 
     @property
     def shape(self) -> tuple[int, int]:
@@ -89,7 +94,7 @@ class Hierarchy:
         matlab.write(path, {"ucm2": self.to_ucm2().astype(np.float64)})
 
     @classmethod
-    def from_ucm2(cls, ucm2: ArrayLike) -> "Hierarchy":
+    def from_ucm2(cls, ucm2: ArrayLike) -> Hierarchy:
         """The hierarchy whose regions at threshold t are the components of `ucm2 <= t`."""
         shape = np.shape(ucm2)
         if len(shape) != 2 or any(side < 3 or side % 2 == 0 for side in shape):
@@ -97,7 +102,7 @@ class Hierarchy:
         return cls(*core.from_ucm2(unit_map("ucm2", ucm2)))
 
     @classmethod
-    def from_mat(cls, path: PathLike) -> "Hierarchy":
+    def from_mat(cls, path: PathLike) -> Hierarchy:
         """Read the variable `ucm2` of a MATLAB file."""
         return cls.from_ucm2(matlab.read(path, "ucm2"))
 

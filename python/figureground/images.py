@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -26,6 +26,7 @@ class Picture:
 
     pixels: NDArray[np.uint8] | NDArray[np.float32]  # (H, W, 1 or 3), C order; floats are in 0..1
     mask: NDArray[np.bool_] | None = None  # None when every pixel takes part
+    profile: bytes | None = None  # the source's ICC profile, which is only handed on
 
     @property
     def shape(self) -> tuple[int, int]:
@@ -101,9 +102,10 @@ def load(
             raise ValueError(f"value_range is {value_range}, expected None for a loaded Picture")
         if mask is None:
             return image
-        colour, kept = image.pixels, image.mask
+        colour, kept, profile = image.pixels, image.mask, image.profile
     else:
-        colour, kept = _colour_and_opacity(image)
+        samples, profile = _decoded(image)
+        colour, kept = _colour_and_opacity(samples, image)
 
     if mask is not None:
         given = checks.mask("mask", mask, colour.shape[:2])
@@ -117,7 +119,8 @@ def load(
 
     # Results keep the pixels, and the caller may go on to reuse its buffer.
     is_array = not isinstance(image, str | os.PathLike | Image.Image | Picture)
-    return _frozen(pixels.copy() if is_array and not pixels.flags.owndata else pixels, kept)
+    owned = pixels.copy() if is_array and not pixels.flags.owndata else pixels
+    return replace(_frozen(owned, kept), profile=profile)
 
 
 def _checked_range(value_range: Any) -> tuple[float, float]:
@@ -129,15 +132,18 @@ def _checked_range(value_range: Any) -> tuple[float, float]:
     return low, high
 
 
-def _colour_and_opacity(image: ImageLike) -> tuple[NDArray[Any], NDArray[np.bool_] | None]:
-    """(H, W, 1 or 3) numbers of any type, and where they can be seen. The first is a view."""
+def _decoded(image: ImageLike) -> decoding.Decoded:
     if isinstance(image, str | os.PathLike):
-        samples = decoding.read_file(image)
-    elif isinstance(image, Image.Image):
-        samples = decoding.read_pillow(image)
-    else:
-        samples = _checked_array(image)
+        return decoding.read_file(image)
+    if isinstance(image, Image.Image):
+        return decoding.read_pillow(image)
+    return decoding.Decoded(_checked_array(image))
 
+
+def _colour_and_opacity(
+    samples: decoding.Samples, image: ImageLike
+) -> tuple[NDArray[Any], NDArray[np.bool_] | None]:
+    """(H, W, 1 or 3) numbers of any type, and where they can be seen. The first is a view."""
     kept = None
     if np.ma.isMaskedArray(image):
         kept = np.asarray(~np.atleast_3d(np.ma.getmaskarray(image)).any(axis=2))
@@ -149,9 +155,9 @@ def _colour_and_opacity(image: ImageLike) -> tuple[NDArray[Any], NDArray[np.bool
 
 def _checked_array(image: Any) -> NDArray[Any]:
     array = np.asarray(image)
-    if array.ndim == 0:
+    if array.ndim == 0 or (isinstance(image, list | tuple) and array.dtype.kind in "OU"):
         raise TypeError(
-            f"image is of type {type(image).__name__}, expected a path, a Pillow image or an array"
+            f"image is of type {type(image).__name__}, expected one path, Pillow image or array"
         )
     shape = checks.real_array("image", array).shape
     if array.ndim == 2 or (array.ndim == 3 and shape[2] in (1, 3, 4)):

@@ -5,7 +5,7 @@ from typing import Any
 
 from numpy.typing import NDArray
 
-from figureground.files import PathLike, atomic_write
+from figureground.files import PathLike, atomic_write, refuse_image_name
 
 
 def read(path: PathLike, variable: str) -> NDArray[Any]:
@@ -27,5 +27,6 @@ def read(path: PathLike, variable: str) -> NDArray[Any]:
 def write(path: PathLike, variables: dict[str, NDArray[Any]]) -> None:
     from scipy import io
 
+    refuse_image_name(path, "a MATLAB file", ".mat")
     with atomic_write(path) as file:
         io.savemat(file, variables, do_compression=True)

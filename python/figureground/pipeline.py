@@ -1,5 +1,7 @@
 """Maire's figure 1: image → cues → graph → embedding → contours → hierarchy → scene."""
 
+from __future__ import annotations
+
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -105,7 +107,7 @@ def segment(
             hierarchy = Hierarchy(*arrays)
         boundaries = core.corner_levels(hierarchy.leaves, hierarchy.tree, threads)
     kept = (found, embedding) if keep_stages else (None, None)
-    return Scene(rgb, hierarchy, boundaries, order, settings, timings, *kept)
+    return Scene(rgb, hierarchy, boundaries, order, settings, timings, *kept, full.profile)
 
 
 def working_shape(shape: tuple[int, int]) -> tuple[int, int]:

@@ -1,7 +1,9 @@
 """One partition of a scene, with its regions numbered from back to front."""
 
+from __future__ import annotations
+
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -16,15 +18,15 @@ from figureground.threads import thread_count
 Table = dict[str, NDArray[Any]]
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class Regions:
     """Made by `Scene.regions`."""
 
     labels: Labels  #: (H, W), 1..n from back to front, and 0 where masked
     mean_order: Floats  #: (n + 1,), indexed by label
-    _image: NDArray[np.uint8] = field(repr=False)
-    _hierarchy: Hierarchy = field(repr=False)
-    _label_of_leaf: Labels = field(repr=False)
+    _image: NDArray[np.uint8]
+    _hierarchy: Hierarchy
+    _label_of_leaf: Labels
 
     @classmethod
     def ranked(
@@ -34,7 +36,7 @@ class Regions:
         order: Floats,
         image: NDArray[np.uint8],
         threads: int,
-    ) -> "Regions":
+    ) -> Regions:
         """Renumber regions that are in raster order by their mean order."""
         leaf_sums = core.region_sums(hierarchy.leaves, hierarchy.n_leaves, order, threads)
         area, total = (np.bincount(region_of_leaf, column)[1:] for column in leaf_sums.T)
@@ -43,6 +45,9 @@ class Regions:
         table = np.r_[0, np.argsort(backmost) + 1].astype(np.int32)[region_of_leaf]
         labels = core.relabel(hierarchy.leaves, table, threads)
         return cls(labels, np.r_[np.float32(0), means[backmost]], image, hierarchy, table)
+
+    def __repr__(self) -> str:
+        return f"<{len(self)} Regions of shape {self.labels.shape}>"
 
     def __len__(self) -> int:
         return len(self.mean_order) - 1

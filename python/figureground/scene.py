@@ -1,5 +1,7 @@
 """The result of `segment`."""
 
+from __future__ import annotations
+
 import io
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
@@ -34,6 +36,7 @@ class Scene:
     timings: dict[str, float] = field(default_factory=dict)  #: seconds per stage
     cues: Cues | None = None  #: with `keep_stages=True`, at the resolution that was worked at
     embedding: Embedding | None = None  #: likewise
+    profile: bytes | None = None  #: the ICC colour profile of `image`, if it came with one
 
     def regions(
         self,
@@ -60,8 +63,7 @@ class Scene:
         return file.getvalue()
 
     def __repr__(self) -> str:
-        rows, columns = self.hierarchy.shape
-        return f"<Scene of {rows} x {columns} pixels and {self.hierarchy.n_leaves} leaves>"
+        return f"<Scene of shape {self.hierarchy.shape} with {self.hierarchy.n_leaves} leaves>"
 
     def save(self, path: PathLike) -> None:
         """Write one file, which `fg.load` reads back."""
@@ -74,6 +76,8 @@ class Scene:
             arrays |= {f"cues.{k}": v for k, v in vars(self.cues).items() if v is not None}
         if self.embedding is not None:
             arrays |= {f"embedding.{k}": v for k, v in vars(self.embedding).items()}
+        if self.profile is not None:
+            arrays["profile"] = np.frombuffer(self.profile, np.uint8)
         header = {"settings": asdict(self.settings), "timings": self.timings}
         archive.write(path, FORMAT, header, arrays, deflate={"leaves"})
 
@@ -108,4 +112,5 @@ def load(path: PathLike) -> Scene:
             timings={stage: float(seconds) for stage, seconds in dict(header["timings"]).items()},
             cues=Cues(**cues, copy=False) if cues else None,
             embedding=Embedding(**embedding) if embedding else None,
+            profile=arrays["profile"].tobytes() if "profile" in arrays else None,
         )

@@ -1,5 +1,7 @@
 """Contours from the eigenvectors: sPb."""
 
+from __future__ import annotations
+
 from typing import Any
 
 import numpy as np

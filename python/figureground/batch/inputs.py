@@ -4,9 +4,8 @@ import os
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from figureground import decoding
 from figureground.batch import outputs
-from figureground.files import PathLike
+from figureground.files import IMAGE_SUFFIXES, PathLike
 
 _Identity = tuple[int, int]  # device and inode
 
@@ -23,7 +22,7 @@ class Inputs:
         if not self.photos:
             raise ValueError(
                 f"there are no photos in {', '.join(given)}; expected files that end in "
-                f"{', '.join(sorted(decoding.SUFFIXES))}"
+                f"{', '.join(sorted(IMAGE_SUFFIXES))}"
             )
         folders = [path if Path(path).is_dir() else str(Path(path).parent) for path in given]
         self._root = Path(os.path.commonpath(folders))
@@ -69,7 +68,7 @@ def _photos(path: str, skipped: set[_Identity | None]) -> Iterator[str]:
         if found[name]:
             if _identity(child) not in skipped:
                 yield from _photos(child, skipped)
-        elif Path(name).suffix.lower() in decoding.SUFFIXES and not any(
+        elif Path(name).suffix.lower() in IMAGE_SUFFIXES and not any(
             name.endswith(suffix) and name.removesuffix(suffix) + outputs.RECORD in found
             for suffix in outputs.ALL_SUFFIXES
         ):

@@ -156,9 +156,9 @@ def order(
 ) -> None:
     """Figure/ground accuracy: of the order, on detected contours, and of local cues.
 
-    Each of RESULTS is a folder of what `figureground segment` wrote, of maps in which larger is in
-    front (grey pictures, .npy, or .mat with `order`), or of (H, W, 2) vectors that point at the
-    figure (.npy, or .mat with `ownership`). A truth is a .mat file with gtStruct.
+    Each of RESULTS is a folder of scenes from `figureground segment --write scene`, of maps in
+    which larger is in front (grey pictures, .npy, or .mat with `order`), or of (H, W, 2) vectors
+    that point at the figure (.npy, or .mat with `ownership`). A truth is a .mat file with gtStruct.
     """
     columns = {
         "order": "order_accuracy",

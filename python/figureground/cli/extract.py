@@ -17,6 +17,8 @@ from figureground.extraction.pipeline import METHODS
 from figureground.scene import is_scene_file
 
 _FILE = click.Path(dir_okay=False, path_type=Path)
+# Shares of a scribble file, past which it is dark strokes on white, or strokes on the photo itself.
+_MOST_MARKED, _MOST_BETWEEN = 0.9, 0.1
 
 
 def _parse_box(_context: object, _option: object, text: str | None) -> list[float] | None:
@@ -37,7 +39,16 @@ def _read_scribble(path: Path | None) -> NDArray[np.bool_] | None:
     if layer.mask is not None:
         return layer.mask
     brightness = layer.pixels.max(axis=2)
-    return brightness > brightness.max() / 2
+    brightest = float(brightness.max())
+    marked = brightness > brightest / 2
+    between = (brightness > 0.15 * brightest) & (brightness < 0.7 * brightest)
+    is_photo = between.mean() > _MOST_BETWEEN
+    if is_photo or marked.mean() > _MOST_MARKED:
+        raise ValueError(
+            f"{path} is {'full of mid-tones' if is_photo else 'mostly light'}, "
+            "expected light strokes on black, or any strokes on a transparent layer"
+        )
+    return marked
 
 
 def _check_outputs(outputs: list[Path], inputs: list[Path]) -> None:
@@ -92,9 +103,9 @@ def command(
 ) -> None:
     """Cut a figure out of INPUT, and write it on a transparent ground.
 
-    INPUT is a photo, or a .scene.npz that `figureground segment` wrote. With no hint, the figure
-    is the photo's main object. A scribble file has the photo's size, and holds light strokes on
-    black, or strokes of any colour on a transparent layer.
+    INPUT is a photo, or a scene from `figureground segment --write scene`. With no hint, the
+    figure is the photo's main object. A scribble file has the photo's size, and holds light strokes
+    on black, or strokes of any colour on a transparent layer.
 
     \b
     Examples:

@@ -44,11 +44,11 @@ def _kinds(_context: click.Context, _option: click.Parameter, text: str) -> tupl
 @click.option(
     "--write",
     "kinds",
-    default=",".join(outputs.SUFFIXES),
+    default="labels,ucm,overview",
     show_default=True,
     callback=_kinds,
     metavar="LIST",
-    help="Which results to write.",
+    help=f"Which results to write, of {','.join(outputs.SUFFIXES)}.",
 )
 @click.option(
     "-j",
@@ -78,7 +78,7 @@ def command(
       DIR/a/1.jpg.labels.png    the regions, numbered from back to front
       DIR/a/1.jpg.ucm.png       the strength of the boundaries, 0 to 65535
       DIR/a/1.jpg.overview.jpg  a picture to look at; red is in front
-      DIR/a/1.jpg.scene.npz     everything, for `view` or figureground.load
+      DIR/a/1.jpg.scene.npz     with --write scene: everything, at 7 bytes a pixel
 
     A rerun skips a photo unless it or the settings have changed. A bad file is reported, the
     rest go on, and the exit status is 1.
@@ -148,9 +148,9 @@ class _Report:
             click.echo("\n], " + json.dumps(totals).removeprefix("{"))
         else:
             done, skipped, failed = self.counts.values()
+            place = f"; results are in {_printable(self._output)}" if done or skipped else ""
             click.echo(
-                f"{done:,} done, {skipped:,} up to date, {failed:,} failed in {seconds:g} s; "
-                f"results are in {_printable(self._output)}"
+                f"{done:,} done, {skipped:,} up to date, {failed:,} failed in {seconds:g} s{place}"
             )
 
 

@@ -11,7 +11,7 @@ from typing import Any
 
 import click
 
-from figureground import models
+from figureground import files, models
 from figureground.cli.options import json_option
 from figureground.threads import thread_count
 
@@ -23,7 +23,9 @@ def _trainer(kind: str) -> ModuleType:
     try:
         return importlib.import_module(f"figureground.training.{kind}")
     except ModuleNotFoundError as error:
-        raise ImportError(f"training needs {error.name}: install figureground[train]") from error
+        raise ImportError(
+            f"training needs {error.name}: `pip install 'figureground[train]'`"
+        ) from error
 
 
 def _shared_options(function: Callable[..., None]) -> Callable[..., None]:
@@ -42,10 +44,10 @@ def _shared_options(function: Callable[..., None]) -> Callable[..., None]:
 def _run(kind: str, data: str, output: Path, as_json: bool, **options: Any) -> None:
     from figureground import datasets
 
-    output.parent.mkdir(parents=True, exist_ok=True)  # rather than fail after the work is done
-    model = _trainer(kind).train(
-        datasets.training_data(data), threads=thread_count(None), progress=not as_json, **options
-    )
+    files.refuse_image_name(output, "a model", ".npz")  # rather than fail after the work is done
+    trainer, examples = _trainer(kind), datasets.training_data(data)
+    output.parent.mkdir(parents=True, exist_ok=True)
+    model = trainer.train(examples, threads=thread_count(None), progress=not as_json, **options)
     model.save(output)
     if as_json:
         click.echo(json.dumps({"output": str(output), "settings": asdict(model.settings)}))
@@ -91,7 +93,6 @@ def learned(start: str | None, steps: int, refit_steps: int | None, **options: A
     if not isinstance(model, models.LearnedModel | None):
         raise ValueError(f"--from is {start!r}, expected a learned model")
     checkpoints = Path(f"{options['output']}.checkpoints")
-    checkpoints.mkdir(parents=True, exist_ok=True)
     if refit_steps is None:
         refit_steps = steps * 3 // 7
     _run(

@@ -21,7 +21,10 @@ class Box(NamedTuple):
         """A user's box, rounded to pixels and clipped to the image."""
         if not isinstance(box, tuple | list | np.ndarray) or len(box) != 4:
             raise TypeError(f"box is {box!r}, expected (left, top, right, bottom)")
-        given = cls(*(round(checks.number("a side of box", side, -np.inf)) for side in box))
+        sides = tuple(checks.number("a side of box", side, -np.inf) for side in box)
+        if all(0 <= side <= 1 for side in sides) and not all(side.is_integer() for side in sides):
+            raise ValueError(f"box is {sides}, expected pixels, not shares of the width and height")
+        given = cls(*map(round, sides))
         if min(given.shape) <= 0:
             raise ValueError(
                 f"box {tuple(given)} is empty, expected (left, top, right, bottom) "

@@ -1,5 +1,7 @@
 """The colours of a figure and of its ground."""
 
+from __future__ import annotations
+
 from dataclasses import dataclass
 
 import numpy as np
@@ -11,7 +13,7 @@ from figureground.images import ImageLike, Picture
 from figureground.threads import thread_count
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class ColourModel:
     """Kernel density estimates of both classes' colours, as `extract` left them.
 
@@ -26,6 +28,9 @@ class ColourModel:
     samples: NDArray[np.float32]
     figure: NDArray[np.float32]
     bandwidth: tuple[float, float, float]
+
+    def __repr__(self) -> str:
+        return f"<ColourModel of {len(self.samples)} samples>"
 
     def log_ratio(
         self, image: ImageLike | Picture, *, threads: int | None = None

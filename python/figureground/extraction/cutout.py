@@ -1,6 +1,9 @@
 """The result of `extract`."""
 
-from dataclasses import dataclass, field
+from __future__ import annotations
+
+import io
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -17,6 +20,7 @@ from figureground.extraction.sources import Source
 from figureground.files import PathLike, atomic_write
 from figureground.threads import thread_count
 
+_NOTEBOOK_SIZE = (768, 768)
 _TIFF = {"format": "TIFF", "compression": "tiff_adobe_deflate"}
 _FORMATS: dict[str, dict[str, Any]] = {
     ".png": {"format": "PNG", "compress_level": 1},  # higher levels take longer than extraction
@@ -43,7 +47,7 @@ class Origin:
     analysis: Analysis | None
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class Cutout:
     """A figure, cut from its ground. Pass it back to `extract` to correct it with more hints.
 
@@ -52,19 +56,29 @@ class Cutout:
         probability: (H, W) float32: the soft assignment of each pixel to the figure.
         box: The (left, top, right, bottom) that was given or found, if any. All else is ground.
         colours: The colours of the figure and of the ground, for use on the next picture.
+            Given `colours=` and no hint, they are the given ones.
         significance: How well colour tells the two apart, in bits, from 0 to 1.
         rounds: How often the Sampling-Expectation loop ran.
         scale: For "kde", the chosen standard deviation of the start, in half-sides of the box.
     """
 
-    mask: NDArray[np.bool_] = field(repr=False)
-    probability: NDArray[np.float32] = field(repr=False)
+    mask: NDArray[np.bool_]
+    probability: NDArray[np.float32]
     box: tuple[int, int, int, int] | None
-    colours: ColourModel = field(repr=False)
+    colours: ColourModel
     significance: float
     rounds: int
     scale: float | None
-    _origin: Origin = field(repr=False)
+    _origin: Origin
+
+    def __repr__(self) -> str:
+        return f"<Cutout of {self.mask.mean():.1%} of shape {self.mask.shape}, box {self.box}>"
+
+    def _repr_png_(self) -> bytes:
+        picture, file = Image.fromarray(self.rgba()), io.BytesIO()
+        picture.thumbnail(_NOTEBOOK_SIZE)
+        picture.save(file, **_FORMATS[".png"])
+        return file.getvalue()
 
     def rgba(self, *, threads: int | None = None) -> NDArray[np.uint8]:
         """(H, W, 4): the figure on a transparent ground, with a soft edge; not premultiplied.
@@ -84,7 +98,7 @@ class Cutout:
         return rgba
 
     def save(self, path: PathLike, *, threads: int | None = None) -> None:
-        """Write `rgba()` as PNG, WebP or TIFF, by the name's ending."""
-        options = save_options(path)
+        """Write `rgba()` as PNG, WebP or TIFF, by the name's ending, with the photo's profile."""
+        options = save_options(path) | {"icc_profile": self._origin.request.picture.profile}
         with atomic_write(path) as file:
             Image.fromarray(self.rgba(threads=threads)).save(file, **options)

@@ -1,5 +1,7 @@
 """`extract`: from a picture and hints to a cutout."""
 
+from __future__ import annotations
+
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -65,7 +67,7 @@ def extract(
     picture = before.request.picture
     method = before.method if method is None else checks.choice("method", method, METHODS)
     if method == "kde" and cues is not None:
-        raise ValueError("cues is given, expected None: method 'kde' uses colour alone")
+        raise ValueError("cues is given, but method 'kde' uses colour alone")
     hints = before.request.hints.added(picture, box, figure, ground)
     request = Request(
         picture,
@@ -90,11 +92,13 @@ def extract(
         probability /= probability.max() or 1
         inside = probability > 0.5
 
+    # Colours learned from a figure that no one has confirmed would drift from frame to frame.
+    confirmed = any(hint is not None for hint in (hints.box, hints.figure, hints.ground))
     return Cutout(
         mask=inside,
         probability=probability,
         box=None if bounds is None else bounds[:],
-        colours=result.colours,
+        colours=result.colours if confirmed or request.colours is None else request.colours,
         significance=result.significance,
         rounds=result.rounds,
         scale=result.scale,
@@ -117,9 +121,11 @@ def _origin(
                 )
         if isinstance(image, Cutout):
             return image._origin
-        source, mask = Maps.of_scene(image), image.hierarchy.leaves
-        image = image.image
-    picture = images.load(image, mask=mask, value_range=value_range)
+        source = Maps.of_scene(image)
+        picture = images.load(image.image, mask=image.hierarchy.leaves)
+        picture = replace(picture, profile=image.profile)
+    else:
+        picture = images.load(image, mask=mask, value_range=value_range)
     return Origin(Request(picture, Hints(), None, 0, 1), "guided", source, None)
 
 

@@ -1,5 +1,7 @@
 """Precision and recall of boundaries, as the BSDS benchmark defines them."""
 
+from __future__ import annotations
+
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Any

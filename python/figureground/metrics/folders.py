@@ -11,15 +11,17 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from figureground import annotations, decoding, matlab, scene
+from figureground import annotations, matlab, scene
 from figureground.batch import outputs
+from figureground.batch.records import Record
+from figureground.files import IMAGE_SUFFIXES
 
 # What `figureground segment` appends to a photo's name.
 SCENE, UCM, LABELS, _OVERVIEW = (
     outputs.SUFFIXES[kind] for kind in ("scene", "ucm", "labels", "overview")
 )
 
-_SUFFIXES = decoding.SUFFIXES | {".mat", ".npy", ".npz"}
+_SUFFIXES = IMAGE_SUFFIXES | {".mat", ".npy", ".npz"}
 
 
 @dataclass(frozen=True)
@@ -37,9 +39,11 @@ def pairs(results: Path, truths: Path, own_endings: Sequence[str]) -> list[Pair]
     chosen = {}
     for name, paths in _by_name(results).items():
         own = [path for ending in own_endings for path in paths if _ending(path) == ending]
+        own = [path for path in own if _is_current(path)]
         others = [path for path in paths if not _ending(path)]
         if not own and not others:
-            wanted = " or ".join(own_endings) or "a mask"
+            wanted = " or ".join(own_endings)
+            wanted = f"a current {wanted} from `segment --write`" if wanted else "a mask"
             raise ValueError(f"{paths[0]} cannot be scored this way, expected {wanted} beside it")
         chosen[name] = _only(others + [path for path in own if _ending(path) == _ending(own[0])])
 
@@ -116,6 +120,12 @@ def _by_name(root: Path) -> dict[str, list[Path]]:
     return named
 
 
+def _is_current(path: Path) -> bool:
+    """False for a file that a later run of `figureground segment` has left out of date."""
+    record = Record.read(str(path).removesuffix(_ending(path)))
+    return record is None or _ending(path) in record.written.values()
+
+
 def _ending(path: PurePath) -> str:
     return next((e for e in (SCENE, UCM, LABELS, _OVERVIEW) if path.name.endswith(e)), "")
 
@@ -123,7 +133,7 @@ def _ending(path: PurePath) -> str:
 def _name(relative: PurePath) -> str:
     """`a/1` for each of a/1.mat, a/1.png, a/1.jpg.png and a/1.jpg.scene.npz."""
     stem = PurePath(relative.as_posix().removesuffix(_ending(relative) or relative.suffix))
-    return (stem.with_suffix("") if stem.suffix.lower() in decoding.SUFFIXES else stem).as_posix()
+    return (stem.with_suffix("") if stem.suffix.lower() in IMAGE_SUFFIXES else stem).as_posix()
 
 
 def _only(paths: Sequence[Path]) -> Path:

@@ -1,5 +1,7 @@
 """How well cut-out figures agree with true masks."""
 
+from __future__ import annotations
+
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Any

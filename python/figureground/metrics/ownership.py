@@ -3,6 +3,8 @@
 Every score pools all images and people, and counts a tie as half right, so chance is 0.5.
 """
 
+from __future__ import annotations
+
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any

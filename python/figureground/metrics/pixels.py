@@ -1,5 +1,7 @@
 """The benchmark's two steps on pixels: outlining regions, and matching outlines."""
 
+from __future__ import annotations
+
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 

@@ -1,5 +1,7 @@
 """Covering, the probabilistic Rand index and the variation of information, as in BSDS."""
 
+from __future__ import annotations
+
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from typing import Any

@@ -1,5 +1,7 @@
 """Sources of cues: the two shipped models, and those that users train."""
 
+from __future__ import annotations
+
 import functools
 from pathlib import Path
 

@@ -15,6 +15,10 @@ ORDER_COLOURS = (
 )
 
 
+#: A smaller region, such as an eye, is often the very frontmost, and would use up the scale.
+SPECK_SHARE = 0.01
+
+
 def ramp(nearness: ArrayLike) -> NDArray[np.uint8]:
     """(..., 3) colours for values from 0, at the back, to 1."""
     stops = np.linspace(0, 1, len(ORDER_COLOURS))
@@ -22,7 +26,9 @@ def ramp(nearness: ArrayLike) -> NDArray[np.uint8]:
     return np.stack(channels, axis=-1).round().astype(np.uint8)
 
 
-def order_colours(order: NDArray[np.floating]) -> NDArray[np.uint8]:
-    """The ramp stretched over the range of `order`; its middle if that is flat."""
-    span = np.ptp(order)
-    return ramp((order - order.min()) / span if span > 0 else np.full(order.shape, 0.5))
+def order_colours(order: NDArray[np.floating], area: NDArray[np.floating]) -> NDArray[np.uint8]:
+    """The ramp stretched over the order of the regions that are not specks; its middle if flat."""
+    ends = order[area >= SPECK_SHARE * area.sum()]
+    ends = ends if ends.size and np.ptp(ends) > 0 else order
+    span = np.ptp(ends)
+    return ramp((order - ends.min()) / span if span > 0 else np.full(order.shape, 0.5))

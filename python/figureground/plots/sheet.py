@@ -49,7 +49,7 @@ def overview(scene: Scene, regions: Regions | None = None) -> Image.Image:
         "Photo": panels.photo(scene.image, shape),
         "Boundaries": ImageChops.invert(strength).convert("RGB"),
         f"{count:,} region{'s' * (count != 1)}": outlined(mean_colours, "white"),
-        "Order": outlined(colours.order_colours(regions.mean_order[1:]), "black"),
+        "Order": outlined(colours.order_colours(regions.mean_order[1:], sums[:, 0]), "black"),
     }
     if not labels.all():
         masked = Image.fromarray(labels == 0)

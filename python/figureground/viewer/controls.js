@@ -26,11 +26,11 @@ function showCount() {
 
 function recut() {
   stage.setCut(cutScene(scene, count));
-  const { regions } = stage.cut;
+  const { least, most } = stage.cut;
   const weakest = scene.levels[scene.leafCount - count]?.toFixed(3);
   say("level", weakest ? `Boundaries of strength ${weakest} and up` : "No boundaries");
-  say("least", regions[0].order.toFixed(3));
-  say("most", regions.at(-1).order.toFixed(3));
+  say("least", least.toFixed(3));
+  say("most", most.toFixed(3));
 }
 
 function showPointer() {

@@ -14,7 +14,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from figureground._native import core
-from figureground.files import PathLike, atomic_write
+from figureground.files import PathLike, atomic_write, refuse_image_name
 from figureground.images import sampled
 from figureground.plots import colours, panels
 from figureground.regions import Regions
@@ -28,6 +28,7 @@ def write_page(
     scene: Scene, path: PathLike, *, regions: Regions | None = None, title: str = "Scene"
 ) -> None:
     """Write the page to `path`. It opens at the cut `regions`, by default `scene.regions()`."""
+    refuse_image_name(path, "a page", ".html")
     page = render_page(scene, regions=regions, title=title)
     with atomic_write(path) as file:
         file.write(page.encode(errors="replace"))
@@ -70,6 +71,7 @@ def _describe(scene: Scene) -> dict[str, Any]:
         "merges": _packed(merges, "<i4"),
         "levels": _packed(levels, "<f4"),
         "orderColours": colours.ORDER_COLOURS,
+        "speckShare": colours.SPECK_SHARE,
     }
 
 

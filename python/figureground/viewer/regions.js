@@ -53,12 +53,17 @@ function cutScene(scene, count) {
     return { leaves, area, order: Math.fround(total(1) / area), colour };
   }).sort((a, b) => a.order - b.order);
 
-  const span = regions.at(-1).order - regions[0].order;
+  // The colour scale spans the regions that are not specks, if those differ.
+  const speck = scene.speckShare * regions.reduce((sum, region) => sum + region.area, 0);
+  const large = regions.filter((region) => region.area >= speck);
+  const ends = large.at(-1)?.order > large[0]?.order ? large : regions;
+  const [least, most] = [ends[0].order, ends.at(-1).order];
   const labelOfLeaf = new Int32Array(leafCount + 1);
   regions.forEach((region, index) => {
     region.label = index + 1;
-    region.nearness = span > 0 ? (region.order - regions[0].order) / span : 0.5;
+    const nearness = most > least ? (region.order - least) / (most - least) : 0.5;
+    region.nearness = Math.min(Math.max(nearness, 0), 1);
     for (const leaf of region.leaves) labelOfLeaf[leaf + 1] = region.label;
   });
-  return { regions, labels: scene.leaves.map((leaf) => labelOfLeaf[leaf]) };
+  return { regions, least, most, labels: scene.leaves.map((leaf) => labelOfLeaf[leaf]) };
 }
