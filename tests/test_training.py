@@ -169,3 +169,34 @@ def test_only_a_learned_model_can_be_fine_tuned(folder, tmp_path):
     )
     assert result.exit_code == 1
     assert "expected a learned model" in result.output
+
+
+@needs_torch
+def test_the_teacher_learns_who_owns_a_boundary_and_labels_other_photos(monkeypatch):
+    import torch
+
+    from figureground.training.learned import teacher
+
+    def hole(seed):
+        """The rule to learn, against the student's instinct: a disc is behind its page."""
+        page = (discs(seed)[1] == 0).astype(np.uint8)
+        return np.dstack([200 * page] * 3), page
+
+    def colours(image):
+        return torch.tensor(image[::4, ::4] / 255).float()
+
+    monkeypatch.setattr(teacher, "pretrained_describer", lambda: colours)
+    torch.manual_seed(0)
+    *known, (image, layers) = map(hole, range(5))
+    examples = [
+        *(
+            datasets.Example("", i, ownership=(annotations.ownership_of_layers(d),))
+            for i, d in known
+        ),
+        datasets.Example("contours only", image, (layers,)),
+        datasets.Example("masked", image, mask=layers == 0),
+    ]
+    *same, labelled = teacher.with_ownership(examples, fg.load_model("classic"), 1, False)
+    assert all(ours is given for ours, given in zip(same, examples, strict=False))
+    vectors = ndimage.gaussian_filter(labelled.ownership[0].towards_figure, (1, 1, 0))
+    assert fg.metrics.local_ownership([vectors], [annotations.ownership_of_layers(layers)]) > 0.95

@@ -85,7 +85,7 @@ def classic(**options: Any) -> None:
 @click.option(
     "--refit-steps",
     type=click.IntRange(min=0),
-    help="Steps on all the photos, after the settings are chosen.  [default: 3/7 of --steps]",
+    help="Steps on all the photos, after the settings are chosen.  [default: 6/7 of --steps]",
 )
 def learned(start: str | None, steps: int, refit_steps: int | None, **options: Any) -> None:
     """Fit the network and the settings. Run it again to resume after an interruption."""
@@ -94,7 +94,7 @@ def learned(start: str | None, steps: int, refit_steps: int | None, **options: A
         raise ValueError(f"--from is {start!r}, expected a learned model")
     checkpoints = Path(f"{options['output']}.checkpoints")
     if refit_steps is None:
-        refit_steps = steps * 3 // 7
+        refit_steps = steps * 6 // 7
     _run(
         "learned",
         start=model,

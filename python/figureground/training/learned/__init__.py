@@ -1,6 +1,7 @@
 """Fits the cue network, and the pipeline's settings to it. Needs the `train` extra."""
 
 import hashlib
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -10,6 +11,7 @@ from figureground.datasets import Example, TrainingData
 from figureground.models import LearnedModel
 from figureground.settings import Settings
 from figureground.training import tuning
+from figureground.training.learned import teacher
 from figureground.training.learned.export import to_model, to_network
 from figureground.training.learned.loop import fit_network
 from figureground.training.learned.network import CueNetwork
@@ -54,17 +56,24 @@ def train(
 ) -> LearnedModel:
     """Fit to `data.fit`, choose the settings on `data.tune`, then go on fitting to both.
 
-    `start` is a model to fine-tune; without one, the backbone's ImageNet weights are fetched.
+    `start` is a model to fine-tune. Without one, the weights of the backbone and of the teacher are
+    fetched, and the last fit also uses the teacher's labels.
     """
     torch.set_num_threads(threads)
     torch.manual_seed(0)
     network = CueNetwork(pretrained=True) if start is None else to_network(start)
     rate = 1.0 if start is None else _FINE_TUNING_RATE
     name = _fingerprint(data, start, steps)
+    checkpoints.mkdir(exist_ok=True)
 
     fit_network(network, data.fit, steps, rate, checkpoints / f"{name}-fit.pt", progress)
     model = to_model(network, _START if start is None else start.settings)
     settings = _choose_settings(model, data.tune, threads, progress)
+    examples = data.refit
+    if start is None and refit_steps > 0:
+        examples = teacher.with_ownership(
+            examples, replace(model, settings=settings), threads, progress
+        )
     checkpoint = checkpoints / f"{name}-refit-{refit_steps}.pt"
-    fit_network(network, data.refit, refit_steps, rate * _REFIT_RATE, checkpoint, progress)
+    fit_network(network, examples, refit_steps, rate * _REFIT_RATE, checkpoint, progress)
     return to_model(network, settings)

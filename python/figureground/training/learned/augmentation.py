@@ -6,16 +6,16 @@ from collections.abc import Sequence
 import numpy as np
 import torch
 from PIL import Image
-from scipy import ndimage
 from torch import Tensor
 from torch.nn import functional as F
 from torchvision.transforms.v2 import functional as photo
 
 from figureground.datasets import Example
-from figureground.training.learned import targets
+from figureground.training.learned import drawings, targets
 
 CROP = 256
 _MASK_ONLY_SHARE = 0.3  # of the views, when both kinds of example are present
+_PAGE_SHARE, _REDRAWN_SHARE = 0.05, 0.03  # of the other views
 
 
 class Views:
@@ -41,17 +41,17 @@ class Views:
         return torch.stack(images), torch.stack(wanted)
 
     def _view(self, index: int, random: np.random.Generator) -> tuple[Tensor, Tensor]:
-        example = self._examples[index]
-        image = torch.tensor(example.image).permute(2, 0, 1) / 255
-        target = self._targets[index].float()
-        if example.segmentations and (draw := random.random()) < 0.04:
-            image = _drawing(example, random)
-            target[targets.FIGURE_WEIGHT] = 0
-            if draw < 0.01:  # an empty picture has no contours, not even along its frame
-                image = torch.tensor(random.random((3, 1, 1))).float().expand_as(image)
-                target[targets.CONTOUR] = target[targets.ORIENTATION] = target[
-                    targets.OWNERSHIP
-                ] = 0
+        example, target = self._examples[index], self._targets[index].float()
+        pixels = example.image
+        if example.segmentations and (draw := random.random()) < _PAGE_SHARE + _REDRAWN_SHARE:
+            if draw < _PAGE_SHARE:
+                example = drawings.printed_page(CROP + 32, random)
+                pixels, target = example.image, torch.from_numpy(targets.dense_target(example))
+            else:
+                labels = example.segmentations[random.integers(len(example.segmentations))]
+                pixels = drawings.redrawn(labels, random)
+                target[targets.FIGURE_WEIGHT] = 0
+        image = torch.tensor(pixels).permute(2, 0, 1) / 255
 
         upright = not example.segmentations or random.random() < 0.85
         angle = random.normal(0, 0.12) if upright else random.uniform(-np.pi, np.pi)
@@ -103,17 +103,6 @@ def _warp(
         target[targets.OWNERSHIP][1] *= -1
         target[targets.ORIENTATION][1] *= -1
     return image, target
-
-
-def _drawing(example: Example, random: np.random.Generator) -> Tensor:
-    """The photo as line art or flat colours, made from one person's segmentation."""
-    labels = example.segmentations[random.integers(len(example.segmentations))].astype(np.int32)
-    style = random.integers(3)
-    palette = random.random((labels.max() + 1, 3)) if style else np.ones((labels.max() + 1, 3))
-    picture = palette[labels]
-    if style < 2:
-        picture[ndimage.morphological_gradient(labels, size=3) > 0] = random.uniform(0, 0.3)
-    return torch.tensor(picture).permute(2, 0, 1).float()
 
 
 def _recolour(image: Tensor, random: np.random.Generator) -> Tensor:

@@ -9,7 +9,7 @@ from figureground.training.learned.network import Outputs
 
 # A missed contour costs this many false ones. Full class balance, about 15, would blur the ridge.
 CONTOUR_EMPHASIS = 2.5
-_WEIGHTS = {"contour": 1.0, "orientation": 0.04, "ownership": 0.2, "figure": 0.15}
+_WEIGHTS = {"contour": 1.0, "orientation": 0.04, "ownership": 0.35, "figure": 0.15}
 
 
 def losses(outputs: Outputs, target: Tensor) -> dict[str, Tensor]:
