@@ -14,6 +14,9 @@ else()
   endif()
   set(flags_avx2 ${flags_baseline} -march=x86-64-v3)
   set(flags_avx512 ${flags_baseline} -march=x86-64-v4)
+  if(CMAKE_CXX_COMPILER_ID STREQUAL GNU)  # GCC 12 raises a thousand false alarms in its own intrinsics
+    list(APPEND flags_avx512 -Wno-uninitialized -Wno-maybe-uninitialized)
+  endif()
 endif()
 
 if(NOT FIGUREGROUND_LEVELS)

@@ -1,4 +1,5 @@
 #include "figureground/hierarchy/enlarge.hpp"
+#include "figureground/hierarchy/regroup.hpp"
 #include "figureground/hierarchy/spectral_contours.hpp"
 #include "figureground/hierarchy/watershed.hpp"
 #include "helpers.hpp"
@@ -81,6 +82,24 @@ TEST_CASE("borders that join are averaged by length, or else the weaker counts")
   CHECK(metric.level(3, 4) == 1);
   CHECK(metric.regions_after(1) == std::vector{0, 1, 1, 2, 3});
   CHECK_THROWS_AS(Ultrametric({2, {0, 0}, {0.5F}}), std::invalid_argument);
+}
+
+TEST_CASE("regrouping merges first what its weights call alike") {
+  Workers workers;
+  // By strength, leaves 2 and 3 merge first; but 1 and 2 have the same lightness.
+  const auto leaves = grid_of<Label>({1, 3}, {1, 2, 3});
+  const auto lightness = grid_of<float>({1, 3}, {20, 20, 84});
+  const Grid<float> flat(leaves.shape, 1, 0.5F);
+  const MergeTree tree{3, {1, 2, 0, 3}, {0.25F, 0.5F}};
+  constexpr Index kRow = kBorderFeatures + 1;
+  constexpr Index kLightnessGap = 6;  // the feature that is √|ΔL|
+  std::vector<float> weights((kHiddenUnits + 1) * kRow + kHiddenUnits);
+  weights[kHiddenUnits * kRow + kLightnessGap] = 0.125F;
+
+  const MergeTree found =
+      regroup(leaves, tree, {lightness, flat, flat, flat, flat, flat}, weights, workers);
+  CHECK(Ultrametric(found).level(1, 2) == doctest::Approx(0.5));
+  CHECK(Ultrametric(found).level(2, 3) == doctest::Approx(1 / (1 + std::exp(-1))));
 }
 
 TEST_CASE("hierarchies of any shape are connected, complete, and survive ucm2") {

@@ -89,9 +89,9 @@ ThinContours thin_contours(ConstView<float> oriented, Workers& workers) {
       const float after = channels[k + 1 == count ? 0 : k + 1];
       const float shift = (after - before) / (2 * (2 * peak - before - after) + 1e-20F);
       thin.normal(row, col) = (k + shift) * (kPi / count);
-      const bool crest = (peak > sample(strongest, row - sines[k], col - cosines[k])) &
-                         (peak >= sample(strongest, row + sines[k], col + cosines[k]));
-      thin.strength(row, col) = crest ? std::max(peak, 0.0F) : 0;
+      const bool rises = peak > sample(strongest, row - sines[k], col - cosines[k]);
+      const bool falls = peak >= sample(strongest, row + sines[k], col + cosines[k]);
+      thin.strength(row, col) = rises & falls ? std::max(peak, 0.0F) : 0;
     }
   });
   return thin;
