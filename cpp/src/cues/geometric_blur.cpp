@@ -18,7 +18,7 @@ struct Ring {
   int samples;  // even, so that a half turn maps the ring onto itself
 };
 constexpr std::array<Ring, 5> kRings{{{0, 0, 1}, {0, 4, 8}, {1, 10, 12}, {2, 22, 14}, {3, 46, 16}}};
-constexpr float kSharpness = 8;  // similarity = exp(kSharpness · (cosine − 1))
+constexpr float kSharpness = 4;  // similarity = exp(kSharpness · (cosine − 1))
 constexpr Index kChunk = 128;
 
 using Descriptors = Eigen::Matrix<float, kDescriptorSize, Eigen::Dynamic>;

@@ -60,7 +60,5 @@ def fit_shapemes(
     answers = np.concatenate(labels)
     # Reversing a normal negates the features and the answer, which also makes both classes appear.
     features[::2], answers[::2] = -features[::2], ~answers[::2]
-    regression = LogisticRegression(C=0.3, fit_intercept=False, max_iter=1000).fit(
-        features, answers
-    )
+    regression = LogisticRegression(C=3, fit_intercept=False, max_iter=1000).fit(features, answers)
     return shapemes, regression.coef_[0].astype(np.float32)
