@@ -28,16 +28,22 @@ void unwrap(GraphView<Real> graph, const Block<Real>& vectors, Buffer<Real>& ang
   Buffer<std::uint8_t> best_offer(graph.nodes(), 0);
   std::vector<std::vector<std::pair<Node, Index>>> frontier(kReached);  // a node and its entry
   std::uint8_t highest = 0;
+  const auto offer = [&](Node p, Index e, bool again) {
+    const Node q = graph.neighbours[e];
+    if (best_offer[q] == kReached) return;
+    const std::uint8_t rank = rank_of((std::conj(z[p]) * graph.weights[e] * z[q]).real());
+    if (rank < best_offer[q] || (rank == best_offer[q] && !again)) return;
+    best_offer[q] = rank;
+    frontier[rank].emplace_back(p, e);
+    highest = std::max(highest, rank);
+  };
+  // The nodes next to p in memory are offered last, and so taken first.
   const auto reach = [&](Node p) {
     best_offer[p] = kReached;
-    for (Index e = graph.starts[p]; e < graph.starts[p + 1]; ++e) {
-      const Node q = graph.neighbours[e];
-      if (best_offer[q] == kReached) continue;
-      const std::uint8_t rank = rank_of((std::conj(z[p]) * graph.weights[e] * z[q]).real());
-      if (rank <= best_offer[q]) continue;
-      best_offer[q] = rank;
-      frontier[rank].emplace_back(p, e);
-      highest = std::max(highest, rank);
+    for (const bool beside : {false, true}) {
+      for (Index e = graph.starts[p]; e < graph.starts[p + 1]; ++e) {
+        if ((std::abs(graph.neighbours[e] - p) == 1) == beside) offer(p, e, beside);
+      }
     }
   };
   reach(0);
