@@ -102,7 +102,10 @@ def test_shapeme_features_change_sign_with_the_normal():
     outwards, inwards = (
         core.shapeme_features(*describe_circle(1, flip), shapemes, 1) for flip in (False, True)
     )
-    assert outwards > 0.7
+    along, against = (core.geometric_blur(*describe_circle(1, flip), 1) for flip in (False, True))
+    similar = np.exp(4 * (np.r_[along, against] @ shapemes[0] - 1))
+    assert outwards.item() == pytest.approx(similar[0] - similar[1], abs=1e-3)
+    assert outwards > 0.5
     np.testing.assert_allclose(inwards, -outwards, atol=1e-4)
 
 
@@ -183,7 +186,8 @@ def test_cues_do_not_change_with_the_callers_arrays():
         ({"edges": np.zeros((0, 4))}, "at least one pixel"),
         ({"edges": np.zeros((8, 4, 100))}, "orientations last"),
         ({"edges": [[np.inf]]}, "edges holds NaN or infinity"),
-        ({"edges": "edges.png"}, "edges has dtype"),
+        ({"edges": "edges.png"}, "edges is the path"),
+        ({"edges": [["a"]]}, "edges has dtype"),
         ({"edges": np.broadcast_to(0.0, (20_000, 20_000))}, "at most 178,000,000"),
         ({"ownership": np.zeros((2, 4, 5))}, r"ownership has shape .* expected \(4, 5, 2\)"),
         ({"ownership": np.full((4, 5, 2), np.nan)}, "ownership holds NaN"),

@@ -199,7 +199,7 @@ def test_a_cutout_keeps_the_photo_s_colour_profile(tmp_path, source, name):
     profile = ImageCms.ImageCmsProfile(ImageCms.createProfile("sRGB")).tobytes()
     photo, cut = tmp_path / f"photo.{source}", tmp_path / f"cut.{name}"
     if source == "tif":
-        tifffile.imwrite(photo, PHOTO * np.uint16(255), photometric="rgb", iccprofile=profile)
+        tifffile.imwrite(photo, np.uint16(PHOTO) * 255, photometric="rgb", iccprofile=profile)
     else:
         Image.fromarray(PHOTO).save(photo, icc_profile=profile)
     fg.segment(photo).save(tmp_path / "scene.npz")

@@ -6,6 +6,7 @@ import sys
 import warnings
 import zlib
 
+import cv2
 import imagecodecs
 import numpy as np
 import pillow_heif
@@ -66,7 +67,7 @@ def test_lossy_files_give_a_close_picture(tmp_path, name):
 @pytest.mark.parametrize("deep", [DEEP, DEEP[..., 0].copy()], ids=["colour", "grey"])
 def test_sixteen_bit_files_keep_their_low_bits(tmp_path, suffix, deep):
     path = tmp_path / f"deep{suffix}"
-    imagecodecs.imwrite(path, deep)
+    cv2.imwrite(str(path), np.atleast_3d(deep)[..., ::-1])
     expected = np.atleast_3d(by_own_range(deep))
     np.testing.assert_allclose(images.load(path).pixels, expected, atol=1e-7)
 
@@ -216,9 +217,9 @@ def test_pillows_size_warning_stays_quiet(tmp_path, monkeypatch, suffix):
 
 
 ARRAYS = {
-    "uint16": NOISE * np.uint16(257),
-    "12-bit": NOISE * np.uint16(16),
-    "CT": NOISE * np.int16(12) - 1024,
+    "uint16": np.uint16(NOISE) * 257,
+    "12-bit": np.uint16(NOISE) * 16,
+    "CT": np.int16(NOISE) * 12 - 1024,
     "int64": NOISE.astype(np.int64),
     "float32": NOISE / np.float32(255),
     "float64": NOISE / 255,
@@ -334,7 +335,7 @@ def test_what_hides_under_a_mask_changes_nothing(hidden):
 
 def test_every_kind_of_transparency_is_the_mask(tmp_path):
     grey = np.where(KEPT, GREY | 1, 0).astype(np.uint8)
-    alpha, deep = KEPT * np.uint8(255), grey * np.uint16(257)
+    alpha, deep = KEPT * np.uint8(255), np.uint16(grey) * 257
     Image.fromarray(np.dstack([grey, grey, NOISE[..., 1] * ~KEPT + grey, alpha])).save(
         tmp_path / "rgba.png"
     )

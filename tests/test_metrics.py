@@ -256,7 +256,7 @@ UNMARKED = OwnershipLabels(np.zeros((4, 4, 2), np.float32), np.ones((4, 4), int)
         ("boundaries", [BLANK + np.nan], [[EYE]], {}, "NaN"),
         ("boundaries", [BLANK + 2], [[EYE]], {}, "expected values from 0 to 1"),
         ("boundaries", [BLANK], [[EYE + 1]], {}, "boundary_map makes one"),
-        ("boundaries", ["a.png"], [[EYE]], {}, r"maps\[0\] has dtype"),
+        ("boundaries", ["a.png"], [[EYE]], {}, r"maps\[0\] is the path"),
         ("boundaries", [BLANK], [[EYE]], {"thresholds": 0.5}, "expected an integer"),
         ("boundaries", [BLANK], [[EYE]], {"thresholds": [0.5, 0.2]}, "increasing"),
         ("boundaries", [BLANK], [[EYE]], {"tolerance": 4}, "tolerance is 4"),

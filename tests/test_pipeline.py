@@ -9,7 +9,7 @@ import pytest
 import shapes
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from PIL import Image
+from PIL import Image, ImageDraw
 from scipy import ndimage
 from skimage import data
 
@@ -171,14 +171,32 @@ def test_any_cues_and_mask_give_a_valid_scene(rows, columns, seed, share):
 
 @pytest.mark.parametrize("model", MODELS)
 def test_a_photo_and_its_enlargement_give_nearly_the_same_regions(model):
-    photo = Image.fromarray(data.coffee()).resize((481, 321), Image.LANCZOS)
-    small = fg.segment(photo, cues=model, threads=1)
-    large = fg.segment(photo.resize((4 * 481, 4 * 321), Image.BICUBIC), cues=model, threads=1)
-    assert large.order.shape == large.boundaries.shape == (4 * 321, 4 * 481)
-    truth = small.regions(n_regions=12).labels
-    cuts = (large.regions(n_regions=count).labels[2::4, 2::4] for count in range(9, 16))
-    assert max(shapes.covering(cut, truth) for cut in cuts) > 0.8
-    assert np.corrcoef(large.order[2::4, 2::4].ravel(), small.order.ravel())[0, 1] > 0.8
+    def covering(pixels):
+        photo = Image.fromarray(pixels).resize((481, 321), Image.LANCZOS)
+        small = fg.segment(photo, cues=model)
+        large = fg.segment(photo.resize((4 * 481, 4 * 321), Image.BICUBIC), cues=model)
+        assert large.order.shape == large.boundaries.shape == (4 * 321, 4 * 481)
+        assert np.corrcoef(large.order[2::4, 2::4].ravel(), small.order.ravel())[0, 1] > 0.8
+        truth = small.regions(n_regions=12).labels
+        cuts = (large.regions(n_regions=count).labels[2::4, 2::4] for count in range(9, 16))
+        return max(shapes.covering(cut, truth) for cut in cuts)
+
+    photos = (data.coffee(), data.chelsea(), data.astronaut(), data.rocket())
+    assert np.mean([covering(photo) for photo in photos]) > 0.8
+
+
+@pytest.mark.parametrize("model", MODELS)
+@pytest.mark.parametrize(
+    ("page", "ink"), [("white", "black"), ("black", "white"), ("white", "red")]
+)
+@pytest.mark.parametrize(
+    "corners", [[70, 45, 130, 45, 130, 105, 70, 105], [65, 45, 135, 45, 100, 110]]
+)
+def test_a_printed_shape_is_in_front_of_its_page(model, page, ink, corners):
+    picture = Image.new("RGB", (200, 150), page)
+    ImageDraw.Draw(picture).polygon(corners, ink)
+    order = fg.segment(picture, cues=model).order
+    assert order[70, 100] > order[5, 5] + 0.1
 
 
 @pytest.fixture

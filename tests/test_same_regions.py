@@ -48,8 +48,8 @@ def test_lossy_files_give_the_drawn_shapes(tmp_path, name):
     [
         RGB / 255,
         RGB.astype(">f4"),
-        RGB * np.int16(8) - 1024,
-        np.asfortranarray(RGB * np.uint16(16)),
+        np.int16(RGB) * 8 - 1024,
+        np.asfortranarray(np.uint16(RGB) * 16),
     ],
     ids=["0..1", "0..255 big-endian", "CT", "12-bit Fortran"],
 )

@@ -1,5 +1,6 @@
 """Reads image files and Pillow images into upright arrays, at their full depth."""
 
+import operator
 import os
 import struct
 import warnings
@@ -193,6 +194,8 @@ def _deep_tiff(file: BinaryIO, name: str) -> Decoded | None:
             raise _Refusal(f"{name} has deep samples that are not grey, RGB or CMYK")
         if page.dtype is None or page.dtype.kind not in "iuf":
             raise _Refusal(f"{name} has samples of type {page.dtype}, expected integers or floats")
+        if max(map(operator.add, page.dataoffsets, page.databytecounts)) > tiff.filehandle.size:
+            raise EOFError("its pixels run past its end")  # tifffile would pad them with zeros
         samples = page.asarray(maxworkers=1)
         orientation, profile = map(page.tags.valueof, ("Orientation", "InterColorProfile"))
 

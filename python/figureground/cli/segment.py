@@ -4,6 +4,7 @@ import json
 import logging
 import os
 import sys
+import threading
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -121,6 +122,8 @@ class _Report:
         self.counts = {"done": 0, "skipped": 0, "failed": 0}
         self._total, self._output, self._as_json = total, output, as_json
         self._start = time.perf_counter()
+        # Its own lock is a semaphore between processes, which an exit on Ctrl-C would leak.
+        tqdm.set_lock(threading.RLock())
         self._bar = tqdm(total=total, unit="photo", leave=False, disable=total == 1 or None)
 
     def __enter__(self) -> "_Report":

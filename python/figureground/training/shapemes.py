@@ -15,6 +15,7 @@ from figureground.metrics import inputs
 from figureground.models.classic import SHAPEMES, ClassicModel, Crest
 
 _CLUSTERED = 30_000  # descriptors
+_GAIN = 3**0.5  # the same as C = 3, an argument that scikit-learn is dropping
 
 
 def _labelled_crest(
@@ -60,5 +61,6 @@ def fit_shapemes(
     answers = np.concatenate(labels)
     # Reversing a normal negates the features and the answer, which also makes both classes appear.
     features[::2], answers[::2] = -features[::2], ~answers[::2]
-    regression = LogisticRegression(C=3, fit_intercept=False, max_iter=1000).fit(features, answers)
-    return shapemes, regression.coef_[0].astype(np.float32)
+    regression = LogisticRegression(fit_intercept=False, max_iter=1000)
+    regression.fit(_GAIN * features, answers)
+    return shapemes, (_GAIN * regression.coef_[0]).astype(np.float32)
