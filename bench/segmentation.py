@@ -56,7 +56,7 @@ def rows(count: int) -> Iterator[tuple[str, ...]]:
         )
 
     pairs = [
-        [best_time(partial(fg.segment, image, threads=n))[0] for n in (1, 2)] for image in images
+        [best_time(partial(fg.segment, image, threads=n), 5)[0] for n in (1, 2)] for image in images
     ]
     single, double = np.mean(pairs, axis=0)
     yield row("`segment`, two threads", double, "one thread", single, "the same bits")

@@ -76,11 +76,14 @@ def main() -> None:
         "1.5 MP": (1015, 1521),
         "12 MP": SIZES["12 MP"],
     }
-    times = (
-        measure(native, mosaic(*shape), 1 if name == "12 MP" else 3)
-        for name, shape in shapes.items()
+    images = [mosaic(*shape) for shape in shapes.values()]
+    print_table(
+        ("Native resolution", *shapes),
+        (
+            (name, *(measure(native, image, repeats) for image in images))
+            for name, repeats in (("A process's first call", 1), ("The best of three", 3))
+        ),
     )
-    print_table(("", *shapes), [("Native resolution", *times)])
     photo = enlarged(*SIZES["Photo"])
     calls = list(_CALLS.items())[:3]
     print_table(

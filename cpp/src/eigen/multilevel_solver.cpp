@@ -1,4 +1,5 @@
 // Eigenvectors are found on the coarsest level, then interpolated and refined level by level.
+#include <bit>
 #include <limits>
 #include <ranges>
 #include <sstream>
@@ -12,13 +13,17 @@ namespace {
 
 // The last wanted vector converges at a rate set by its gap to the first one outside the block.
 constexpr Index kGuardVectors = 3;
-// Coarse levels rank the vectors roughly and cost little, so they carry more of them.
-constexpr Index kCoarseGuardVectors = 12;
 // On photos the true error is two to three times what the diagonal and one cycle see of it.
 constexpr double kCycleShortfall = 5;
 // At a rough tolerance, as on a photo, a search for missed pairs would take longer than the solve.
 constexpr double kRoughTolerance = 0.01;
 constexpr Index kCheapNodes = 4096;  // up to which the search is made all the same
+
+// Coarse levels rank the vectors roughly and cost little, so they carry more of them. Each level
+// can lose some, so the guard grows with each doubling beyond a million nodes.
+Index coarse_width(Index width, Index nodes) {
+  return width + 12 + kColumnStep * std::bit_width(static_cast<std::size_t>(nodes >> 20));
+}
 
 template <class Real>
 class MultilevelSolver {
@@ -32,7 +37,8 @@ class MultilevelSolver {
 
   Eigenpairs<Real> solve() {
     level_ = grid_.coarsest();
-    blocks_.push_back(to_block<Real>(grid_.coarsest_vectors(), width_ + kCoarseGuardVectors));
+    blocks_.push_back(
+        to_block<Real>(grid_.coarsest_vectors(), coarse_width(width_, grid_.matrix(0).nodes())));
     while (level_ > 0) {
       const bool first = level_-- == grid_.coarsest();
       x() = grid_.interpolate(level_, x(), level_ > 1 ? x().cols() : width_);
@@ -177,7 +183,7 @@ template <class Real>
 Eigenpairs<Real> solve_multilevel(const Laplacian<Real>& matrix, const EmbeddingOptions& options,
                                   Workers& workers) {
   const Index width = padded_width(options.vectors + kGuardVectors);
-  const Index coarsest_nodes = std::max<Index>(64, 2 * (width + kCoarseGuardVectors));
+  const Index coarsest_nodes = std::max<Index>(64, 2 * coarse_width(width, matrix.nodes()));
   if (matrix.nodes() <= coarsest_nodes) {
     return first_pairs(matrix, solve_dense(matrix), options.vectors, workers);
   }
