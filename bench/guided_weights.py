@@ -56,13 +56,16 @@ def correction(photo: Photo, found: Mask) -> dict[str, Mask]:
 
 
 def cases(photos: list[Photo], name: str, start: weights.Weights) -> Iterator[Case]:
-    """Each photo twice: plainly, then with a careless box or with scribbles, or both."""
+    """Each photo twice: plainly, then with a careless or partial box, with scribbles, or both."""
     boxed = name.startswith("box")
     detector = Detector("classic" if name.endswith("classic") else "learned")
 
     def case(photo: Photo, analysis: guided.Analysis, marks: dict[str, Mask]) -> Case:
         request = Request(photo.picture, Hints(analysis.box, **marks), None, 0, 1)
-        return guided.Problem.of(request, analysis), analysis.graph.window.nearest(photo.mask)
+        truth = photo.mask.copy()
+        if analysis.box is not None:
+            analysis.box.clear_outside(truth)
+        return guided.Problem.of(request, analysis), analysis.graph.window.nearest(truth)
 
     def analyse(photo: Photo, box: Box | None) -> guided.Analysis:
         return guided.analyse(Request(photo.picture, Hints(box), None, 0, 1), detector, box)
@@ -74,11 +77,14 @@ def cases(photos: list[Photo], name: str, start: weights.Weights) -> Iterator[Ca
         marks = scribbles(photo, index)
         if boxed:
             tight, shape = Box.around(photo.mask), photo.mask.shape
-            sides = (tight.grown(random.uniform(0, 0.15), shape)[side] for side in range(4))
+            sides = [tight.grown(random.uniform(0, 0.15), shape)[side] for side in range(4)]
+            if index % 2:  # people also box only a part, such as a head and shoulders
+                side = random.integers(4)
+                sides[side] = round(tight[side] + 0.3 * (tight[side ^ 2] - tight[side]))
             analysis = analyse(photo, Box(*sides))
             rough = case(photo, analysis, {})[0].solve(start)
             found = rough.window.enlarged(rough.figure, 1) > 0.5
-            marks = ({}, marks, correction(photo, found))[index % 3]
+            marks = {} if index % 2 else ({}, marks, correction(photo, found))[index % 3]
         yield case(photo, analysis, marks)
 
 
