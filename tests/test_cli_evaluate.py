@@ -163,3 +163,12 @@ def test_a_bad_plot_path_fails_before_the_scoring(plot, message):
     write("1.png", LINES)
     result = run(f"boundaries 1.png --truth 1.png --plot {plot}")
     assert result.exit_code == 1 and not result.stdout and message in result.stderr
+
+
+def test_the_plot_never_replaces_an_input():
+    write("result.png", LINES * np.uint8(255))
+    write("truth.png", LABELS)
+    for name in ("result.png", "truth.png"):
+        assert (
+            "is the input" in run(f"boundaries result.png --truth truth.png --plot {name}").stderr
+        )

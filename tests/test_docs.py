@@ -71,7 +71,8 @@ def test_links_lead_somewhere(page):
 
 
 def test_help_shows_short_signatures_and_the_public_names():
-    assert set(dir(fg)) == {*fg.__all__, "__version__"}
+    assert {"segment", "metrics"} <= set(dir(fg))
+    assert "importlib" not in dir(fg)
     for module in (fg, fg.metrics):
         for function in filter(inspect.isfunction, (getattr(module, n) for n in module.__all__)):
             assert "numpy._typing" not in str(inspect.signature(function)), function

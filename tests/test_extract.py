@@ -91,6 +91,10 @@ class TestHints:
         assert cutout.rgba()[figure].tolist() == [[*PHOTO[23, 43], 255]]
         assert not cutout.rgba()[ground].any()
 
+    def test_a_box_around_most_of_a_figure_gives_that_part(self):
+        part = DISC * (np.arange(SHAPE[1]) < 90)
+        assert iou(fg.extract(PHOTO, box=(20, 20, 90, 100)).mask, part) > 0.9
+
     @both_methods
     def test_all_outside_the_box_is_ground(self, method):
         cutout = fg.extract(PHOTO, box=(-30.2, 20, 90.4, 100), method=method)
@@ -120,6 +124,7 @@ class TestHints:
             ({"cues": fg.Cues(np.zeros((4, 4)))}, ValueError, "cues have shape"),
             ({"colours": "red"}, TypeError, "colours"),
             ({"box": (0.1, 0.1, 0.9, 0.9)}, ValueError, "expected pixels"),
+            ({"box": (0.0, -0.01, 1.0, 1.02)}, ValueError, "expected pixels"),
             ({"figure": [(60, 80)]}, ValueError, "looks like points"),
             ({"figure": "strokes.png"}, TypeError, "read the file first"),
             ({"seed": -1}, ValueError, "seed"),

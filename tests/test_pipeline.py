@@ -182,7 +182,9 @@ def test_a_photo_and_its_enlargement_give_nearly_the_same_regions(model):
         return max(shapes.covering(cut, truth) for cut in cuts)
 
     photos = (data.coffee(), data.chelsea(), data.astronaut(), data.rocket())
-    assert np.mean([covering(photo) for photo in photos]) > 0.8
+    scores = [covering(photo) for photo in photos]
+    assert np.mean(scores) > 0.8
+    assert min(scores) > 0.6
 
 
 @pytest.mark.parametrize("model", MODELS)

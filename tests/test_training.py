@@ -172,7 +172,7 @@ def test_only_a_learned_model_can_be_fine_tuned(folder, tmp_path):
 
 
 @needs_torch
-def test_the_teacher_learns_who_owns_a_boundary_and_labels_other_photos(monkeypatch):
+def test_the_teacher_learns_who_owns_a_boundary_and_labels_other_photos():
     import torch
 
     from figureground.training.learned import teacher
@@ -185,7 +185,6 @@ def test_the_teacher_learns_who_owns_a_boundary_and_labels_other_photos(monkeypa
     def colours(image):
         return torch.tensor(image[::4, ::4] / 255).float()
 
-    monkeypatch.setattr(teacher, "pretrained_describer", lambda: colours)
     torch.manual_seed(0)
     *known, (image, layers) = map(hole, range(5))
     examples = [
@@ -195,8 +194,53 @@ def test_the_teacher_learns_who_owns_a_boundary_and_labels_other_photos(monkeypa
         ),
         datasets.Example("contours only", image, (layers,)),
         datasets.Example("masked", image, mask=layers == 0),
+        datasets.Example("outlined", image, (layers,), mask=layers == 0),
+        datasets.Example("not outlined", image, (0 * layers,), mask=layers == 0),
     ]
-    *same, labelled = teacher.with_ownership(examples, fg.load_model("classic"), 1, False)
-    assert all(ours is given for ours, given in zip(same, examples, strict=False))
-    vectors = ndimage.gaussian_filter(labelled.ownership[0].towards_figure, (1, 1, 0))
-    assert fg.metrics.local_ownership([vectors], [annotations.ownership_of_layers(layers)]) > 0.95
+    assert not teacher.is_of_use(examples)
+    result = teacher.with_ownership(examples, colours, fg.load_model("classic"), 1, False)
+    assert all(ours is given for ours, given in zip(result[:-3], examples, strict=False))
+    truth = annotations.ownership_of_layers(layers)
+    for labelled in result[-3:]:
+        vectors = ndimage.gaussian_filter(labelled.ownership[0].towards_figure, (1, 1, 0))
+        assert fg.metrics.local_ownership([vectors], [truth]) > 0.95
+
+
+@needs_torch
+def test_training_from_the_backbone_fits_to_the_teacher_s_labels(folder, tmp_path, monkeypatch):
+    import timm
+
+    from figureground.training import learned
+
+    create, fit, fitted = timm.create_model, learned.fit_network, []
+    monkeypatch.setattr(timm, "create_model", lambda name, pretrained, **k: create(name, **k))
+    monkeypatch.setattr(learned, "fit_network", lambda *a: fitted.append(a[1]) or fit(*a))
+    monkeypatch.setattr(learned, "_choose_settings", lambda model, *_: model.settings)
+    monkeypatch.setattr(learned.teacher, "_LEAST_PHOTOS", 2)
+    monkeypatch.setattr(learned.teacher, "_STEPS", 5)
+    (folder / "train/layers/0.png").unlink()
+    train("learned", folder, "-o", tmp_path / "new.npz", "--steps", 1, "--refit-steps", 1)
+    first, last = (examples[0] for examples in fitted)
+    assert not first.ownership
+    assert last.ownership[0].marked.any()
+
+
+@needs_torch
+def test_each_printed_shape_owns_its_outline():
+    from figureground.training.learned import drawings
+
+    pages = [drawings.printed_page(64, np.random.default_rng(seed)) for seed in range(20)]
+    assert {page.mask.any() for page in pages} == {True, False}
+    for page in filter(lambda page: page.mask.any(), pages):
+        inwards = np.dstack(np.gradient(ndimage.gaussian_filter(1.0 * page.segmentations[0], 1)))
+        assert fg.metrics.local_ownership([inwards], [page.ownership]) > 0.9
+        assert len(np.unique(page.image[~page.mask], axis=0)) == 1
+
+
+@pytest.mark.parametrize(
+    ("name", "message"), [("own.npz", "it is the input"), ("labels.mat", "ending in .npz")]
+)
+def test_training_never_writes_over_its_input(folder, tmp_path, name, message):
+    fg.load_model("learned").save(tmp_path / "own.npz")
+    arguments = ("train", "learned", folder, "--from", tmp_path / "own.npz", "-o", tmp_path / name)
+    assert message in CliRunner().invoke(main, list(map(str, arguments))).stderr

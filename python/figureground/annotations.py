@@ -161,7 +161,7 @@ def read_ownership(
         vectors = np.zeros(subject.shape, np.float32)
         vectors[marked] = np.stack([-np.cos(tangent), np.sin(tangent)], axis=1)
 
-        hits = [np.count_nonzero(_beside_boundary(s) & marked) for s in segmentations]
+        hits = [np.count_nonzero(beside_boundary(s) & marked) for s in segmentations]
         if max(hits) < _MIN_ON_BOUNDARIES * len(tangent):
             raise ValueError(
                 f"{path} has {max(hits)} of its {len(tangent)} marks on the boundaries of any one "
@@ -210,7 +210,7 @@ def _is_grey(samples: decoding.Samples) -> bool:
     return samples.shape[2] < 3 or bool((samples[..., 1:3] == samples[..., :1]).all())
 
 
-def _beside_boundary(labels: NDArray[Any]) -> NDArray[np.bool_]:
+def beside_boundary(labels: NDArray[Any]) -> NDArray[np.bool_]:
     """The pixels with one of their eight neighbours of another value."""
     padded, (rows, columns) = np.pad(labels, 1, mode="edge"), labels.shape
     shifts = (padded[r : r + rows, c : c + columns] for r, c in np.ndindex(3, 3))
@@ -221,5 +221,5 @@ def _lines(labels: NDArray[np.integer]) -> NDArray[np.bool_] | None:
     """The ink, if this is a drawing: one value fills 3/4, and the rest is mostly outline."""
     ink = labels != np.median(labels)
     count = np.count_nonzero(ink)
-    is_thin = np.count_nonzero(ink & _beside_boundary(ink)) > 0.6 * count  # up to 3 wide
+    is_thin = np.count_nonzero(ink & beside_boundary(ink)) > 0.6 * count  # up to 3 wide
     return ink if is_thin and count <= labels.size / 4 else None

@@ -154,8 +154,10 @@ def _colour_and_opacity(
 
 
 def _checked_array(image: Any) -> NDArray[Any]:
-    array = np.asarray(image)
-    if array.ndim == 0 or (isinstance(image, list | tuple) and array.dtype.kind in "OU"):
+    several = isinstance(image, list | tuple) and any(
+        isinstance(item, str | os.PathLike | Image.Image) for item in image
+    )
+    if several or (array := np.asarray(image)).ndim == 0:
         raise TypeError(
             f"image is of type {type(image).__name__}, expected one path, Pillow image or array"
         )

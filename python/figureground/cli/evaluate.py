@@ -85,10 +85,11 @@ def boundaries(
     files with ucm2 or segs, or of what `figureground segment` wrote. A truth is a BSDS .mat file,
     a label map or a drawing of boundaries.
     """
+    paired = _paired(results, truth, (SCENE, UCM, LABELS))
     if plot is not None:
-        _check_plot(plot)
+        _check_plot(plot, [pair for _, pairs in paired for pair in pairs])
     curves, reports = {}, []
-    for folder, pairs in _paired(results, truth, (SCENE, UCM, LABELS)):
+    for folder, pairs in paired:
         scores = curves[click.format_filename(folder)] = _score(
             partial(metrics.boundaries, **options),
             pairs,
@@ -113,11 +114,14 @@ def regions(results: Sequence[Path], truth: Path, as_json: bool, thresholds: int
     """Covering, PRI and VI of regions, as in the BSDS benchmark.
 
     Each of RESULTS is a folder of label maps (pictures or .npy), of .mat files with ucm2 or segs,
-    or of what `figureground segment` wrote. A truth is a BSDS .mat file or a label map.
+    or of what `figureground segment` wrote: whole hierarchies if it had `--write scene`, and else
+    the one cut in its labels. A truth is a BSDS .mat file or a label map.
     """
     headings = {"covering": "covering", "pri": "PRI", "vi": "VI"}
     reports = []
     for folder, pairs in _paired(results, truth, (SCENE, LABELS)):
+        if any(pair.result.name.endswith(LABELS) for pair in pairs):
+            click.echo("Scoring one cut; `segment --write scene` gives every cut.", err=True)
         scores = _score(
             partial(metrics.regions, thresholds=thresholds),
             pairs,
@@ -240,11 +244,12 @@ def _paired(
     return [(folder, folders.pairs(folder, truth, own_endings)) for folder in results]
 
 
-def _check_plot(path: Path) -> None:
+def _check_plot(path: Path, pairs: Sequence[Pair]) -> None:
     """Fail now rather than after the scoring."""
     checks.choice("the suffix of --plot", path.suffix[1:].lower(), _PLOT_FORMATS)
     if not path.parent.is_dir():
         raise FileNotFoundError(f"cannot write {path}: there is no folder {path.parent}")
+    files.refuse_to_overwrite(path, *(p for pair in pairs for p in (pair.result, *pair.truths)))
     plots.blank_figure()
 
 

@@ -17,8 +17,7 @@ from figureground.extraction.pipeline import METHODS
 from figureground.scene import is_scene_file
 
 _FILE = click.Path(dir_okay=False, path_type=Path)
-# Shares of a scribble file, past which it is dark strokes on white, or strokes on the photo itself.
-_MOST_MARKED, _MOST_BETWEEN = 0.9, 0.1
+_MOST_BETWEEN = 0.1  # of a scribble file's pixels in mid-tones; with more it is a photo
 
 
 def _parse_box(_context: object, _option: object, text: str | None) -> list[float] | None:
@@ -38,17 +37,15 @@ def _read_scribble(path: Path | None) -> NDArray[np.bool_] | None:
     layer = images.load(path)
     if layer.mask is not None:
         return layer.mask
-    brightness = layer.pixels.max(axis=2)
-    brightest = float(brightness.max())
-    marked = brightness > brightest / 2
-    between = (brightness > 0.15 * brightest) & (brightness < 0.7 * brightest)
-    is_photo = between.mean() > _MOST_BETWEEN
-    if is_photo or marked.mean() > _MOST_MARKED:
+    brightness = layer.pixels.max(axis=2).astype(np.float32)
+    level = (brightness - brightness.min()) / (np.ptp(brightness) or 1)
+    is_photo = np.mean((level > 0.15) & (level < 0.7)) > _MOST_BETWEEN
+    if is_photo or np.mean(level > 0.5) > 0.5:  # light strokes, or light paper?
         raise ValueError(
-            f"{path} is {'full of mid-tones' if is_photo else 'mostly light'}, "
-            "expected light strokes on black, or any strokes on a transparent layer"
+            f"{path} is {'full of mid-tones' if is_photo else 'mostly light'}, expected light "
+            "strokes on a dark ground; a transparent layer may hold marks of any colour and size"
         )
-    return marked
+    return level > 0.5
 
 
 def _check_outputs(outputs: list[Path], inputs: list[Path]) -> None:

@@ -35,7 +35,7 @@ def _shared_options(function: Callable[..., None]) -> Callable[..., None]:
         "--output",
         type=click.Path(dir_okay=False, path_type=Path),
         required=True,
-        metavar="FILE",
+        metavar="FILE.npz",
         help="The model file to write.",
     )(function)
     return click.argument("data", type=click.Path(exists=True, file_okay=False))(function)
@@ -44,7 +44,8 @@ def _shared_options(function: Callable[..., None]) -> Callable[..., None]:
 def _run(kind: str, data: str, output: Path, as_json: bool, **options: Any) -> None:
     from figureground import datasets
 
-    files.refuse_image_name(output, "a model", ".npz")  # rather than fail after the work is done
+    if output.suffix.lower() != ".npz":  # which also keeps it off the photos and their labels
+        raise ValueError(f"cannot write {output}: expected a name ending in .npz")
     trainer, examples = _trainer(kind), datasets.training_data(data)
     output.parent.mkdir(parents=True, exist_ok=True)
     model = trainer.train(examples, threads=thread_count(None), progress=not as_json, **options)
@@ -92,6 +93,8 @@ def learned(start: str | None, steps: int, refit_steps: int | None, **options: A
     model = None if start is None else models.load_model(start)
     if not isinstance(model, models.LearnedModel | None):
         raise ValueError(f"--from is {start!r}, expected a learned model")
+    if start is not None:
+        files.refuse_to_overwrite(options["output"], start)
     checkpoints = Path(f"{options['output']}.checkpoints")
     if refit_steps is None:
         refit_steps = steps * 6 // 7

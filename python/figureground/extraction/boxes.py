@@ -1,5 +1,6 @@
 """Rectangles of pixels."""
 
+import numbers
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -22,7 +23,8 @@ class Box(NamedTuple):
         if not isinstance(box, tuple | list | np.ndarray) or len(box) != 4:
             raise TypeError(f"box is {box!r}, expected (left, top, right, bottom)")
         sides = tuple(checks.number("a side of box", side, -np.inf) for side in box)
-        if all(0 <= side <= 1 for side in sides) and not all(side.is_integer() for side in sides):
+        whole = all(isinstance(side, numbers.Integral) for side in box)
+        if not whole and all(abs(side - 0.5) < 1 for side in sides) and min(shape) > 2:
             raise ValueError(f"box is {sides}, expected pixels, not shares of the width and height")
         given = cls(*map(round, sides))
         if min(given.shape) <= 0:

@@ -21,6 +21,7 @@ from figureground.files import PathLike, atomic_write
 from figureground.threads import thread_count
 
 _NOTEBOOK_SIZE = (768, 768)
+_LARGEST_PNG_PROFILE = 1 << 20  # bytes; Pillow refuses to open a file with more
 _TIFF = {"format": "TIFF", "compression": "tiff_adobe_deflate"}
 _FORMATS: dict[str, dict[str, Any]] = {
     ".png": {"format": "PNG", "compress_level": 1},  # higher levels take longer than extraction
@@ -77,7 +78,7 @@ class Cutout:
     def _repr_png_(self) -> bytes:
         picture, file = Image.fromarray(self.rgba()), io.BytesIO()
         picture.thumbnail(_NOTEBOOK_SIZE)
-        picture.save(file, **_FORMATS[".png"])
+        picture.save(file, **self._save_options("cutout.png"))
         return file.getvalue()
 
     def rgba(self, *, threads: int | None = None) -> NDArray[np.uint8]:
@@ -99,6 +100,11 @@ class Cutout:
 
     def save(self, path: PathLike, *, threads: int | None = None) -> None:
         """Write `rgba()` as PNG, WebP or TIFF, by the name's ending, with the photo's profile."""
-        options = save_options(path) | {"icc_profile": self._origin.request.picture.profile}
+        options = self._save_options(path)
         with atomic_write(path) as file:
             Image.fromarray(self.rgba(threads=threads)).save(file, **options)
+
+    def _save_options(self, path: PathLike) -> dict[str, Any]:
+        options, profile = save_options(path), self._origin.request.picture.profile or b""
+        unreadable = options["format"] == "PNG" and len(profile) > _LARGEST_PNG_PROFILE
+        return options if unreadable else options | {"icc_profile": profile}

@@ -73,7 +73,8 @@ class Hints:
 def _read(name: str, scribble: ArrayLike | None, picture: Picture) -> Scribble:
     if scribble is None:
         return None
-    if np.shape(scribble) != picture.shape and np.shape(scribble)[-1:] == (2,):
+    shape = np.shape(scribble)
+    if shape != picture.shape and shape in ((2,), (*shape[:1], 2)):
         raise ValueError(
             f"{name} looks like points, expected an array of shape {picture.shape}: "
             "make one of zeros, and set [row, column] for each point"

@@ -56,12 +56,14 @@ def train(
 ) -> LearnedModel:
     """Fit to `data.fit`, choose the settings on `data.tune`, then go on fitting to both.
 
-    `start` is a model to fine-tune. Without one, the weights of the backbone and of the teacher are
-    fetched, and the last fit also uses the teacher's labels.
+    `start` is a model to fine-tune. Without one, the backbone's ImageNet weights are fetched, and
+    the last fit also uses the teacher's labels, if there are enough photos for it to learn from.
     """
     torch.set_num_threads(threads)
     torch.manual_seed(0)
     network = CueNetwork(pretrained=True) if start is None else to_network(start)
+    taught = start is None and refit_steps > 0 and teacher.is_of_use(data.refit)
+    describe = teacher.pretrained_describer() if taught else None  # a download should fail now
     rate = 1.0 if start is None else _FINE_TUNING_RATE
     name = _fingerprint(data, start, steps)
     checkpoints.mkdir(exist_ok=True)
@@ -70,10 +72,9 @@ def train(
     model = to_model(network, _START if start is None else start.settings)
     settings = _choose_settings(model, data.tune, threads, progress)
     examples = data.refit
-    if start is None and refit_steps > 0:
-        examples = teacher.with_ownership(
-            examples, replace(model, settings=settings), threads, progress
-        )
+    if describe is not None:
+        student = replace(model, settings=settings)
+        examples = teacher.with_ownership(examples, describe, student, threads, progress)
     checkpoint = checkpoints / f"{name}-refit-{refit_steps}.pt"
     fit_network(network, examples, refit_steps, rate * _REFIT_RATE, checkpoint, progress)
     return to_model(network, settings)

@@ -26,6 +26,7 @@ _PATCH, _LAYERS = 14, [7, 9, 11]
 _COMPONENTS, _HIDDEN = 96, 96
 _REACHES = (7, 21)  # pixels from a boundary at which each side is sampled
 _JUDGES, _STEPS, _BATCH = 4, 400, 256  # more steps overfit
+_LEAST_PHOTOS = 20  # from fewer it would know less than the masks do
 _POINT_STEP = 12  # neighbours on a boundary teach the same
 _STUDENT_SHARE = 0.75  # the network sees finer detail than the patches, and errs elsewhere
 _BORDER_SHARE = 0.8  # of a point's answer, that is the mean along its whole border
@@ -159,16 +160,20 @@ class Teacher:
         return (grid - self._mean) @ self._axes
 
     def labelled(self, example: Example, student: Model, threads: int) -> Example:
-        """With ownership along people's boundaries, or else the student's and the mask's.
-
-        The vectors' length is the teacher's confidence.
+        """With ownership along people's boundaries, if they outline the mask's object; or else
+        along the student's and the mask's. The vectors' length is the teacher's confidence.
         """
         scene = pipeline.segment(example.image, cues=student, keep_stages=True, threads=threads)
-        assert scene.cues is not None and scene.cues.ownership is not None
+        assert scene.cues and scene.cues.ownership is not None and example.mask is not None
         grid = self._reduced(self._describe(example.image))
-        found = 2 * scene.regions().labels + (0 if example.mask is None else example.mask)
+        outline = annotations.beside_boundary(example.mask)
+        drawn = [
+            regions
+            for regions in example.segmentations[:3]
+            if (annotations.beside_boundary(regions) & outline).sum() >= outline.sum() / 2
+        ]
         labellings = []
-        for regions in example.segmentations[:3] or [found]:
+        for regions in drawn or [2 * scene.regions().labels + example.mask]:
             points = _Points.of(annotations.ownership_of_layers(regions))
             where, sides = tuple(points.at.T), points.sides(grid)
             votes = [judge(sides, torch.tensor(points.normals)) for judge in self._judges]
@@ -181,18 +186,24 @@ class Teacher:
         return replace(example, ownership=tuple(labellings))
 
 
+def _known(examples: Sequence[Example]) -> list[Example]:
+    return [e for e in examples if any(labels.marked.any() for labels in e.ownership)]
+
+
+def _is_unlabelled(example: Example) -> bool:
+    return example.mask is not None and not example.ownership
+
+
+def is_of_use(examples: Sequence[Example]) -> bool:
+    return len(_known(examples)) >= _LEAST_PHOTOS and any(map(_is_unlabelled, examples))
+
+
 def with_ownership(
-    examples: Sequence[Example], student: Model, threads: int, progress: bool
+    examples: Sequence[Example], describe: Describer, student: Model, threads: int, progress: bool
 ) -> list[Example]:
     """The examples, of which those with a mask and no ownership have the teacher's."""
-    known = [e for e in examples if any(labels.marked.any() for labels in e.ownership)]
-    wanted = [e.mask is not None and not e.ownership for e in examples]
-    if not known or not any(wanted):
-        return list(examples)
-    teacher = Teacher(known, pretrained_describer(), progress)
+    teacher = Teacher(_known(examples), describe, progress)
     return [
-        teacher.labelled(example, student, threads) if unlabelled else example
-        for example, unlabelled in zip(
-            tqdm(examples, "labelling", disable=not progress), wanted, strict=True
-        )
+        teacher.labelled(example, student, threads) if _is_unlabelled(example) else example
+        for example in tqdm(examples, "labelling", disable=not progress)
     ]
