@@ -24,7 +24,7 @@ def row(photo: Image.Image) -> Image.Image:
 def main() -> None:
     rows = [
         row(Image.fromarray(photo))
-        for photo in (data.astronaut()[:, 10:440], data.coffee()[:, 140:480])
+        for photo in (data.astronaut()[:, 10:440], data.coffee()[:, 82:481])
     ]
     sheet = Image.new("RGB", (_WIDTH, sum(r.height for r in rows)))
     for i, picture in enumerate(rows):

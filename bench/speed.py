@@ -10,11 +10,11 @@ BENCHMARKS = (
     "stages",
     "sizes",
     "batch",
-    "scoring",
-    "extraction",
+    "scoring --peer-photos 2 --peer-thresholds 3",
+    "extraction --only speed --limit 10",
 )
 
 if __name__ == "__main__":
     for name in BENCHMARKS:
         print(f"\n## bench.{name}", flush=True)
-        subprocess.run([sys.executable, "-m", f"bench.{name}"], check=True)
+        subprocess.run([sys.executable, "-m", *f"bench.{name}".split()], check=True)
