@@ -5,6 +5,7 @@ from __future__ import annotations
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from typing import Literal
 
 import numpy as np
@@ -106,8 +107,8 @@ def segment(
             arrays, order = core.enlarge(*small, rgb, full.mask, threads)
             hierarchy = Hierarchy(*arrays)
         boundaries = core.corner_levels(hierarchy.leaves, hierarchy.tree, threads)
-    kept = (found, embedding) if keep_stages else (None, None)
-    return Scene(rgb, hierarchy, boundaries, order, settings, timings, *kept, full.profile)
+    scene = Scene(rgb, hierarchy, boundaries, order, settings, timings, profile=full.profile)
+    return replace(scene, cues=found, embedding=embedding) if keep_stages else scene
 
 
 def working_shape(shape: tuple[int, int]) -> tuple[int, int]:
