@@ -1,4 +1,4 @@
-"""Every speed figure beside its peer, with accuracy. It takes about a quarter of an hour."""
+"""Every speed figure beside its peer, with accuracy. It takes about eight minutes."""
 
 import subprocess
 import sys
