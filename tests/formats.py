@@ -25,7 +25,7 @@ def palette(path, rgb):
 
 
 def deep_png(factor):
-    return lambda path, rgb: path.write_bytes(imagecodecs.png_encode(rgb * np.uint16(factor)))
+    return lambda path, rgb: path.write_bytes(imagecodecs.png_encode(np.uint16(rgb) * factor))
 
 
 def tiff(convert, **options):
