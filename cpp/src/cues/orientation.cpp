@@ -91,7 +91,7 @@ ThinContours thin_contours(ConstView<float> oriented, Workers& workers) {
       thin.normal(row, col) = (k + shift) * (kPi / count);
       const bool rises = peak > sample(strongest, row - sines[k], col - cosines[k]);
       const bool falls = peak >= sample(strongest, row + sines[k], col + cosines[k]);
-      thin.strength(row, col) = rises & falls ? std::max(peak, 0.0F) : 0;
+      thin.strength(row, col) = rises && falls ? std::max(peak, 0.0F) : 0;
     }
   });
   return thin;
