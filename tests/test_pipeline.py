@@ -185,6 +185,7 @@ def test_a_photo_and_its_enlargement_give_nearly_the_same_regions(model):
     scores = [covering(photo) for photo in photos]
     assert np.mean(scores) > 0.8
     assert min(scores) > 0.6
+    assert model == "classic" or scores[0] > 0.8
 
 
 @pytest.mark.parametrize("model", MODELS)
