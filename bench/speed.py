@@ -6,7 +6,7 @@ import sys
 BENCHMARKS = (
     "segmentation",
     "solvers",
-    "graphs",
+    "graphs --sizes 1000 10000",
     "stages",
     "sizes",
     "batch",

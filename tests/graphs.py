@@ -122,10 +122,68 @@ def pieces(nodes, rng):
     return whole[shuffle][:, shuffle]
 
 
+def _with_outlying_pairs(core, rng):
+    """Six pairs of nodes, each tied on by about 1e-5."""
+    nodes = core.shape[0]
+    first = nodes + 2 * np.arange(6)
+    ties = joined(first, rng.integers(nodes, size=6), 1e-5 * np.arange(1, 7), nodes + 12)
+    return (sparse.block_diag([core, *[path(2)] * 6]) + ties).tocsr()
+
+
+def loose_power_law(nodes, rng):
+    return _with_outlying_pairs(power_law(nodes, rng, links=3), rng)
+
+
+def loose_grid(nodes, rng):
+    return _with_outlying_pairs(grid(nodes, rng), rng)
+
+
+def block_model(nodes, rng, blocks=8, between=0.05):
+    first, size = np.arange(nodes).repeat(5), nodes // blocks
+    within = (first // size * size + rng.integers(size, size=len(first))) % nodes
+    stray = joined(np.arange(nodes), rng.permutation(nodes), between, nodes)
+    return joined(first, within, 1, nodes) + stray
+
+
+def many_clusters(nodes, rng):
+    """More tiny eigenvalues, close together, than any block holds."""
+    return block_model(nodes, rng, 50, 1e-4)
+
+
+def lollipop(nodes, rng):
+    tail = sparse.block_diag([sparse.csr_array((nodes // 2,) * 2), path(nodes - nodes // 2)])
+    head = sparse.block_diag(
+        [expander(nodes // 2 + 1, rng), sparse.eye_array(nodes - nodes // 2 - 1)]
+    )
+    return (head + tail).tocsr()
+
+
+def ladder(nodes, rng):
+    """A ranking in which only near neighbours meet."""
+    first = np.arange(nodes).repeat(5)
+    return joined(first, np.minimum(first + rng.integers(1, 8, len(first)), nodes - 1), 1, nodes)
+
+
+def kernel(nodes, rng, gamma=0.5):
+    points = rng.normal(size=(nodes, 2))
+    weights = np.exp(-gamma * spatial.distance.cdist(points, points, "sqeuclidean"))
+    return sparse.csr_array(weights - np.eye(nodes))
+
+
+def narrow_kernel(nodes, rng):
+    return kernel(nodes, rng, 30)
+
+
+def vanishing_kernel(nodes, rng):
+    """Its weights run down to the least that a double holds."""
+    return kernel(nodes, rng, 3000)
+
+
 KINDS = [
     *(path, cycle, star, spider, complete, expander, power_law, tree, bipartite, grid),
     *(wide_weights, uneven_weights, fading, self_loops, cliques, islands, pixels),
-    *(neighbours, neighbours_in_ten_dimensions, pieces),
+    *(neighbours, neighbours_in_ten_dimensions, pieces, loose_power_law, loose_grid),
+    *(block_model, many_clusters, lollipop, ladder, kernel, narrow_kernel, vanishing_kernel),
 ]
 
 
@@ -138,7 +196,7 @@ def phases(confidence, rng, largest):
 
 def laplacian(confidence, ordering):
     """Dense L, and the diagonal of D."""
-    measurements = confidence.toarray()
+    measurements = sparse.csr_array(confidence).toarray()
     degrees = measurements.sum(axis=1)
     if ordering is not None:
         measurements = measurements * np.exp(1j * ordering.toarray())
@@ -152,4 +210,6 @@ def normalised(matrix, degrees):
 
 
 def spectrum(confidence, ordering=None):
-    return linalg.eigvalsh(normalised(*laplacian(confidence, ordering)))
+    # An exact scaling, which keeps subnormal weights from being rounded by their phases.
+    lifted = confidence * 2.0**100 if confidence.data.min() < 1e-290 else confidence
+    return linalg.eigvalsh(normalised(*laplacian(lifted, ordering)))

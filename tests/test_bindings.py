@@ -11,7 +11,7 @@ MASK, BYTES = PLANE < 0.9, np.uint8(255 * RGB)
 LEAVES, MERGES, LEVELS = core.owt_ucm(ORIENTED, None, 0, 1)
 TREE = (int(LEAVES.max()), MERGES, LEVELS)
 ORDERING = (0.1, 0.4, 0.3, [2.0])
-GRAPH = core.pixel_graph(PLANE, VECTORS, None, 0.3, 1, *ORDERING, 1)
+GRAPH = core.pixel_graph(PLANE, VECTORS, None, None, 0.3, 1, *ORDERING, 1)
 MAPS = (PLANE, PLANE, PLANE, PLANE, ORIENTED, ORIENTED)
 
 CALLS = {
@@ -25,10 +25,12 @@ CALLS = {
     "thin_contours": (ORIENTED, 1),
     "geometric_blur": (PLANE, PLANE, np.arange(9), 1),
     "shapeme_features": (PLANE, PLANE, np.arange(9), np.ones((3, 204)), 1),
-    "pixel_graph": (PLANE, VECTORS, MASK, 0.1, 2, *ORDERING, 1),
-    "ordering_links": (PLANE, VECTORS, MASK, *ORDERING, 1),
-    "embed_single": (*GRAPH, 3, 0.02, False, 20, 1),
-    "embed_double": (*GRAPH, 3, 0.02, core.has_spectra, 20, 1),
+    "pixel_graph": (PLANE, VECTORS, PLANE, MASK, 0.1, 2, *ORDERING, 1),
+    "ordering_links": (PLANE, VECTORS, PLANE, MASK, *ORDERING, 1),
+    "embed_single": (*GRAPH, 3, 0.02, False, 20, True, 1),
+    "embed_double": (*GRAPH, 3, 0.02, core.has_spectra, 20, False, 1),
+    "embed_dense": (np.ones((70, 70)), 2, 0.02, False, 20, 1),
+    "spectral_weights": (np.arange(3.0),),
     "spectral_contours": (RGB + 1j, np.ones(3), 8, MASK, 1),
     "mix_contours": (ORIENTED, ORIENTED.copy(), 0.2, 0.5, 1),
     "owt_ucm": (ORIENTED, MASK, 5.0, 1),

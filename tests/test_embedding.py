@@ -18,13 +18,15 @@ def assert_lowest_pairs(confidence, ordering, exact, tol, **options):
     count = options.get("n_vectors", 17)
     assert found.vectors.shape == (confidence.shape[0], count)
     assert np.iscomplexobj(found.vectors) == (ordering is not None)
-    negligible = 1e-3 * exact[min(count + 6, len(exact) - 1)]
+    negligible = 2e-3 * exact[count - 1]
     allowed = tol * np.maximum(exact[:count], negligible) + 1e-11
     np.testing.assert_array_less(np.abs(found.values - exact[:count]), allowed)
 
     rounding = 1e-4 if tol >= 1e-3 else 1e-8
     matrix, degrees = graphs.laplacian(confidence, ordering)
     z = found.vectors
+    if degrees[degrees > 0].min() < 1e-290:  # subnormal; see `graphs.spectrum`
+        (matrix, degrees), z = graphs.laplacian(confidence * 2.0**100, ordering), z * 2.0**-50
     np.testing.assert_allclose((z.conj().T * degrees) @ z, np.eye(count), atol=10 * rounding)
     kept = degrees > 0
     assert not z[~kept].any()
@@ -100,7 +102,7 @@ def test_the_pairs_solve_the_papers_equation_9(solver):
 
 
 def test_missing_the_tolerance_raises(solver):
-    confidence, ordering, _ = problem(graphs.expander, 2)
+    confidence, ordering, _ = problem(graphs.expander, 2, 1000)
     with pytest.raises(fg.ConvergenceError, match=r"1 (iterations|restarts)") as caught:
         fg.angular_embedding(confidence, ordering, tol=1e-10, max_iterations=1, solver=solver)
     assert isinstance(pickle.loads(pickle.dumps(caught.value)), RuntimeError)

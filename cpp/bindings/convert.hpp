@@ -29,6 +29,11 @@ ConstView<T> view(const Array<T>& array) {
   return {array.data(), {array.shape(0), array.shape(1)}, array.ndim() == 3 ? array.shape(2) : 1};
 }
 
+template <class T>
+ConstView<T> view_or_empty(const std::optional<Array<T>>& array) {
+  return array ? view(*array) : ConstView<T>{};
+}
+
 inline Mask view_mask(const OptionalMask& mask) {
   if (!mask) return {};
   const auto flags = view(*mask);

@@ -49,6 +49,10 @@ void bind_drawing(py::module_& module, const char* name) {
 
 void bind_contours(py::module_& module) {
   module.def(
+      "spectral_weights",
+      [](const Array<double>& values) { return to_numpy(spectral_weights(flat(values))); },
+      "values"_a);
+  module.def(
       "spectral_contours",
       [](const Array<std::complex<float>>& vectors, const Floats& weights, Index orientations,
          const OptionalMask& mask, int threads) {

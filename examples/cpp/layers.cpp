@@ -32,11 +32,9 @@ int main() try {
   const auto graph = fg::pixel_graph(edges, everything, {}, links, workers);
   const auto [pairs, order] = fg::angular_embedding(graph.view(), {.tolerance = 0.02}, workers);
 
-  std::vector<float> weights{0};  // eq. 15 leaves z₀ out
-  for (std::size_t k = 1; k < pairs.values.size(); ++k)
-    weights.push_back(1 / std::sqrt(pairs.values[k]));
-  const auto contours = fg::spectral_contours({pairs.vectors.data, shape, pairs.vectors.cols()},
-                                              weights, 8, everything, workers);
+  const auto contours =
+      fg::spectral_contours({pairs.vectors.data, shape, pairs.vectors.cols()},
+                            fg::spectral_weights(pairs.values), 8, everything, workers);
   const auto local = fg::orient(edges, fg::estimate_normals(edges, workers), 0.7F, workers);
   fg::mix_contours(local, contours, 0.2F, 0.5F, workers);
   const auto [leaves, tree] = fg::owt_ucm(contours, everything, 0, workers);

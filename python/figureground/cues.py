@@ -63,6 +63,8 @@ class Cues:
             1, is the confidence. Without them the order is flat.
         oriented: (H, W, K) strengths for the hierarchy, if they differ from `edges`.
         figure: (H, W), the probability that a pixel is part of the main object.
+        known_order: (H, W), larger in front, in steps of φ. It gives each owned contour the size
+            of its step, where ownership alone gives only the sign.
         copy: False lets the cues share the memory of maps that will not change.
     """
 
@@ -70,6 +72,7 @@ class Cues:
     ownership: Floats | None
     oriented: Floats | None  #: None if it is to be estimated from `edges`
     figure: Floats | None
+    known_order: Floats | None
 
     def __init__(
         self,
@@ -78,6 +81,7 @@ class Cues:
         *,
         oriented: ArrayLike | None = None,
         figure: ArrayLike | None = None,
+        known_order: ArrayLike | None = None,
         copy: bool = True,
     ) -> None:
         strength = unit_map("edges", edges)
@@ -89,8 +93,15 @@ class Cues:
         maps = {
             "edges": (strength, shape),
             "oriented": (channels, None if channels is None else shape + channels.shape[2:]),
-            "ownership": (None if ownership is None else _vectors(ownership), (*shape, 2)),
+            "ownership": (
+                None if ownership is None else _finite("ownership", ownership),
+                (*shape, 2),
+            ),
             "figure": (None if figure is None else unit_map("figure", figure), shape),
+            "known_order": (
+                None if known_order is None else _finite("known_order", known_order),
+                shape,
+            ),
         }
         for name, (array, expected) in maps.items():
             if array is not None and array.shape != expected:
@@ -136,8 +147,8 @@ def check_shape(cues: Cues, shape: tuple[int, int]) -> None:
         raise ValueError(f"cues have shape {cues.shape}, expected the image's {shape}")
 
 
-def _vectors(ownership: ArrayLike) -> Floats:
-    vectors = np.ascontiguousarray(checks.real_array("ownership", ownership), np.float32)
-    if not np.isfinite(vectors).all():
-        raise ValueError("ownership holds NaN or infinity, expected zero where it is unknown")
-    return vectors
+def _finite(name: str, value: ArrayLike) -> Floats:
+    array = np.ascontiguousarray(checks.real_array(name, value), np.float32)
+    if not np.isfinite(array).all():
+        raise ValueError(f"{name} holds NaN or infinity, expected zero where it is unknown")
+    return array

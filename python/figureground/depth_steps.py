@@ -12,6 +12,7 @@ _CLEAR_STEP = 0.05  # of the nearness there: a step that size has strength 0.63
 _NOISE_STEPS = 8  # a clear step is also this many times the median one
 _ROUNDING_STEPS = 3  # and this many times the step from one stored value to the next
 _CREST_SIGMA = 0.7  # pixels
+_MOST_STEPS = 4  # of φ in one step: a quarter turn at the default φ
 _PHOTO_SHARE = 0.6  # a painted contour parts regions less surely than a step does
 
 
@@ -83,6 +84,12 @@ def cues_of(nearness: NDArray[np.float64], image: images.ImageLike | None) -> Cu
     clear = np.maximum(clear, max(_NOISE_STEPS * float(np.median(size)), 1e-5))
     edges = -np.expm1(-np.square(size / clear))
 
+    # Steps of equal ratio count alike. The unit is a typical one, unless the largest need more.
+    offset = max(0.05 * span, 1e-6)
+    ratios = (size / (near + offset))[edges > 0.5]
+    unit = max(np.median(ratios), np.log1p(ratios.max()) / _MOST_STEPS) if ratios.size else 1
+    known_order = np.log(near + offset) / np.float32(unit)
+
     # Smoothing turns the steps of a staircase outline into its true normal.
     towards = core.gaussian_blur(np.sign(steps) * edges[..., None], 1.0, threads)
     length = np.hypot(towards[..., 0], towards[..., 1])
@@ -95,4 +102,4 @@ def cues_of(nearness: NDArray[np.float64], image: images.ImageLike | None) -> Cu
         if picture.shape != edges.shape:
             raise ValueError(f"image has shape {picture.shape}, expected the map's {edges.shape}")
         edges = np.maximum(edges, _PHOTO_SHARE * models.detect_cues(picture).edges)
-    return Cues(edges, ownership, copy=False)
+    return Cues(edges, ownership, known_order=known_order, copy=False)

@@ -34,6 +34,9 @@ class Embedding:
     vectors: NDArray[Any]  #: (n, k), with z*Dz = 1; zero at nodes that have no edge
     residuals: NDArray[np.float64]  #: (k,): ‖D^(−1/2) (L z − λ D z)‖
     order: NDArray[np.floating]  #: (n,): ∠z₀, unwrapped, of zero mean in each component
+    #: (n,): with `per_component`, if there are several, each node's row of `component_values`
+    components: NDArray[np.int32] | None = None
+    component_values: NDArray[np.float64] | None = None  #: (m, k); `values` is the largest one's
 
     def __repr__(self) -> str:
         return f"<Embedding of {len(self.order)} nodes by {len(self.values)} vectors>"
@@ -54,16 +57,39 @@ def embed(
     threads: int,
     *,
     single: bool = True,
+    per_component: bool = True,
     max_iterations: int = _MAX_ITERATIONS,
 ) -> Embedding:
     """Up to `settings.n_vectors` pairs. `single` allows single precision where that is enough."""
     check_vector_entries(len(graph.starts) - 1, settings.n_vectors)
     exact = solver == "spectra"
     single = single and not exact and settings.tol >= _SINGLE_TOLERANCE
-    values, block, residuals, order = (core.embed_single if single else core.embed_double)(
-        *graph, settings.n_vectors, settings.tol, exact, max_iterations, threads
+    solve = core.embed_single if single else core.embed_double
+    values, block, residuals, order, components, component_values = solve(
+        *graph, settings.n_vectors, settings.tol, exact, max_iterations, per_component, threads
     )
-    return Embedding(values, block[:, : len(values)], residuals, order)
+    parts = (components, component_values) if len(components) else ()
+    return Embedding(values, block[:, : len(values)], residuals, order, *parts)
+
+
+def _embed_dense(
+    confidence: Any, settings: Settings, solver: str, max_iterations: int, threads: int
+) -> Embedding | None:
+    """Spares a full kernel matrix the copy into compressed rows. None for anything irregular."""
+    if not (
+        isinstance(confidence, np.ndarray)
+        and confidence.dtype.kind in "biuf"
+        and confidence.shape == confidence.shape[:1] * 2
+        and confidence.ndim == 2
+    ):
+        return None
+    found = core.embed_dense(
+        confidence, settings.n_vectors, settings.tol, solver == "spectra", max_iterations, threads
+    )
+    if found is None:
+        return None
+    values, block, residuals = found
+    return Embedding(values, block.real.copy(), residuals, np.zeros(len(block)))
 
 
 def angular_embedding(
@@ -74,6 +100,7 @@ def angular_embedding(
     tol: float = 1e-4,
     solver: Solver = "multilevel",
     max_iterations: int = _MAX_ITERATIONS,
+    per_component: bool = False,
     threads: int | None = None,
 ) -> Embedding:
     """Embed the nodes of a graph so that their angles respect its pairwise orderings.
@@ -83,9 +110,10 @@ def angular_embedding(
         ordering: Θ, skew-symmetric, in radians below π: Θ[p, q] > 0 puts p in front of q.
             Without it this is the embedding of Normalized Cuts, and the vectors are real.
         tol: The estimated relative error of the eigenvalues. Those under a thousandth of the
-            largest are held to the error of that thousandth, and none to less than 1e-11. Random
-            probes look for missed pairs, unless `tol` is 0.01 or more and the graph has over
-            4,096 nodes. Spectra is always exact.
+            largest are held to the error of that thousandth, and none to less than 1e-11.
+            Spectra is always exact.
+        per_component: Give each connected component `n_vectors` of its own, side by side in the
+            same columns, as `segment` does. Otherwise the pairs are the whole graph's lowest.
 
     Raises:
         ConvergenceError: If `tol` is not met within `max_iterations`.
@@ -98,6 +126,11 @@ def angular_embedding(
     settings = Settings(n_vectors=n_vectors, tol=tol)
     checks.choice("solver", solver, SOLVERS)
     checks.integer("max_iterations", max_iterations, 1, 1_000_000)
+    threads = thread_count(threads)
+    if ordering is None and not per_component:
+        dense = _embed_dense(confidence, settings, solver, max_iterations, threads)
+        if dense is not None:
+            return dense
     matrix = matrices.confidence(confidence)
     joined = np.count_nonzero(np.diff(matrix.indptr))
     if n_vectors > joined:
@@ -105,17 +138,21 @@ def angular_embedding(
             f"n_vectors is {n_vectors}, expected at most the {joined} nodes that have an edge"
         )
 
-    scale = matrix.data.max()
-    matrix.data /= scale
-    single = matrix.data.min() > _SINGLE_RANGE
+    power = matrices.centre(matrix)
+    single = matrix.data.min() > _SINGLE_RANGE * matrix.data.max()
     if ordering is not None:
         turn = matrices.ordering(ordering, matrix.shape)
         matrix = matrix + matrix.multiply((1j * turn).expm1())
-    graph = Measurements(matrix.data, matrix.indices, matrix.indptr)
     result = embed(
-        graph, settings, solver, thread_count(threads), single=single, max_iterations=max_iterations
+        Measurements(matrix.data, matrix.indices, matrix.indptr),
+        settings,
+        solver,
+        threads,
+        single=single,
+        per_component=per_component,
+        max_iterations=max_iterations,
     )
     vectors = result.vectors.real.copy() if ordering is None else result.vectors
-    if scale != 1:
-        vectors = vectors.astype(np.result_type(vectors, np.float64)) / np.sqrt(scale)
+    if power != 0:
+        vectors = vectors.astype(np.result_type(vectors, np.float64)) * 2.0**-power
     return replace(result, vectors=vectors)

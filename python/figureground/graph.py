@@ -45,6 +45,7 @@ def pixel_graph(
     rows = core.pixel_graph(
         cues.edges,
         cues.ownership,
+        cues.known_order,
         mask,
         s.rho,
         s.radius,
@@ -111,6 +112,7 @@ def add_ordering(
         weights, rows, columns = core.ordering_links(
             cues.edges,
             cues.ownership,
+            cues.known_order,
             kept,
             s.alpha,
             s.phi,

@@ -75,7 +75,8 @@ class Scene:
         if self.cues is not None:
             arrays |= {f"cues.{k}": v for k, v in vars(self.cues).items() if v is not None}
         if self.embedding is not None:
-            arrays |= {f"embedding.{k}": v for k, v in vars(self.embedding).items()}
+            stored = vars(self.embedding).items()
+            arrays |= {f"embedding.{k}": v for k, v in stored if v is not None}
         if self.profile is not None:
             arrays["profile"] = np.frombuffer(self.profile, np.uint8)
         header = {"settings": asdict(self.settings), "timings": self.timings}

@@ -44,11 +44,11 @@ def spectral_contours(
     checks.integer("orientations", orientations, 1, MAX_ORIENTATIONS)
     kept = None if mask is None else checks.mask("mask", mask, (rows, cols))
 
-    # λ is zero on a disconnected graph, and nearly so behind a closed contour of full strength.
-    values = embedding.values
-    weights = np.maximum(values, max(1e-4 * values.max(initial=0), 1e-12)) ** -0.5
-    weights[:1] = 0
+    weights = core.spectral_weights(embedding.values)
     block = _whole_rows(embedding.vectors)
+    if embedding.component_values is not None:
+        each = np.array([core.spectral_weights(values) for values in embedding.component_values])
+        block, weights = embedding.vectors * each[embedding.components], np.ones_like(weights)
     block = block.reshape(rows, cols, block.shape[1])
     return np.atleast_3d(
         core.spectral_contours(block, weights, orientations, kept, thread_count(threads))

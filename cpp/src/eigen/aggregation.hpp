@@ -1,37 +1,35 @@
-// Smoothed aggregation (Vaněk, Mandel and Brezina): how a level is interpolated from the next.
+// Groups of strongly tied nodes, each of which becomes one node of the next level.
 #pragma once
-
-#include <array>
 
 #include "eigen/laplacian.hpp"
 
 namespace figureground::eigen {
 
-// The prolongator P. Keeping a fixed few entries per row bounds the fill of the coarse matrix on
-// any graph, and gives the transfer loops a constant length.
-template <class Real>
-struct Prolongator {
-  static constexpr int kEntries = 4;
-  struct Row {
-    std::array<Node, kEntries> coarse;
-    std::array<std::complex<Real>, kEntries> weights;  // zero in unused places
-  };
-
-  Buffer<Row> rows;
-  Index coarse_nodes = 0;
+// How much of a graph has a phase. It decides what a coarse level's negative weights mean.
+enum class Phases {
+  kNone,  // the smoothest vector is constant, and must stay so on every level
+  kFew,   // as on a photo, where only some weak links have one
+  kMost,  // a negative weight is a tie like any other
 };
+
+template <class Real>
+Phases phases_of(const Laplacian<Real>& finest);
 
 // The median of diagonal / mass: about the highest eigenvalue that a level can represent.
 template <class Real>
 double typical_frequency(const Laplacian<Real>& matrix);
 
-// Whether most nodes' strongest weight has a phase. On a photo only a few weak links have one.
 template <class Real>
-bool is_phased(const Laplacian<Real>& matrix);
+struct Aggregates {
+  Buffer<Node> of;
+  // The smoothest vector within an aggregate: each node's phase relative to the aggregate's root.
+  Buffer<std::complex<Real>> phase;
+  Node count = 0;
+  double cutoff = 0;  // the least |w| / mass of a tie within them
+};
 
-// If the finest level is `phased`, a negative weight is a tie like any other.
+// At most half as many aggregates as nodes, on a connected graph.
 template <class Real>
-Prolongator<Real> smoothed_aggregation(const Laplacian<Real>& matrix, bool phased,
-                                       Workers& workers);
+Aggregates<Real> aggregate(const Laplacian<Real>& matrix, Phases phases, Workers& workers);
 
 }  // namespace figureground::eigen

@@ -1,4 +1,4 @@
-// Blocks of complex vectors, stored node by node so that one pass over a matrix serves them all.
+// Blocks of vectors, stored node by node so that one pass over a matrix serves them all.
 #pragma once
 
 #include <Eigen/Core>
@@ -15,8 +15,39 @@ using Block = Grid<std::complex<Real>>;
 
 constexpr Index kColumnStep = 4;  // four complex floats fill an AVX2 register
 
-inline Index padded_width(Index vectors) {
-  return Workers::chunks(vectors, kColumnStep) * kColumnStep;
+// How vectors lie in a block's lanes, the reals of a row. A complex vector takes two. A real graph
+// has real vectors, so each column holds two of them, for half the work.
+struct Packing {
+  Index lanes_per_vector = 2;
+
+  [[nodiscard]] bool real() const { return lanes_per_vector == 1; }
+  [[nodiscard]] Index vectors_in(Index columns) const { return 2 * columns / lanes_per_vector; }
+  [[nodiscard]] Index columns_for(Index vectors) const {
+    return Workers::chunks(vectors * lanes_per_vector, 2 * kColumnStep) * kColumnStep;
+  }
+  [[nodiscard]] Index padded(Index vectors) const { return vectors_in(columns_for(vectors)); }
+
+  // Each vector's value in each of its lanes; and the reverse, each vector's sum over its lanes.
+  [[nodiscard]] Eigen::VectorXd to_lanes(const Eigen::VectorXd& values) const {
+    return values.transpose().replicate(lanes_per_vector, 1).reshaped();
+  }
+  [[nodiscard]] Eigen::VectorXd sum_lanes(const Eigen::VectorXd& lanes) const {
+    return lanes.reshaped(lanes_per_vector, lanes.size() / lanes_per_vector).colwise().sum();
+  }
+};
+
+template <class Real>
+using RealMatrix = Eigen::Matrix<Real, Eigen::Dynamic, Eigen::Dynamic, Eigen::RowMajor>;
+
+// Some rows of a block, or all of them, with a column for each lane.
+template <class Real>
+auto lanes(const Block<Real>& block, Index begin, Index end) {
+  return RealMatrix<Real>::Map(reinterpret_cast<Real*>(block.row(begin)), end - begin,
+                               2 * block.cols());
+}
+template <class Real>
+auto lanes(const Block<Real>& block) {
+  return lanes(block, 0, block.rows());
 }
 
 // `Width` neighbouring columns of a block, few enough that one node's share stays in registers.
@@ -29,16 +60,14 @@ struct Panel {
     return Row::Map(reinterpret_cast<Real*>(block.data + node * block.cols() + first));
   }
 
-  // Each of this panel's values, once for the real part and once for the imaginary part.
-  [[nodiscard]] Row spread(const Eigen::VectorXd& values) const {
-    Row row;
-    for (int i = 0; i < 2 * Width; ++i) row[i] = static_cast<Real>(values[first + i / 2]);
-    return row;
+  // This panel's share of a value for each lane.
+  [[nodiscard]] Row share_of(const Eigen::VectorXd& lane_values) const {
+    return lane_values.segment<2 * Width>(2 * first).template cast<Real>();
   }
 
-  // The reverse: adds both parts of each column into its total.
+  // The reverse: adds each lane into its total.
   void collect(const Row& row, double* totals) const {
-    for (int i = 0; i < 2 * Width; ++i) totals[first + i / 2] += row[i];
+    for (int i = 0; i < 2 * Width; ++i) totals[2 * first + i] += row[i];
   }
 
   EIGEN_ALWAYS_INLINE static Row times_i(const Row& row) {
@@ -57,7 +86,9 @@ void for_panels(Index width, const Body& body) {
   constexpr int kWide = sizeof(Real) == 4 ? 20 : 12;
   constexpr int kMiddle = sizeof(Real) == 4 ? 12 : 8;
   Index first = 0;
-  for (; first + kWide <= width; first += kWide) body(Panel<Real, kWide>{first});
+  // Each panel is a pass over the graph, so two middle ones beat a wide one and a narrow one.
+  for (; first + kWide <= width && width - first != 2 * kMiddle; first += kWide)
+    body(Panel<Real, kWide>{first});
   for (; first + kMiddle <= width; first += kMiddle) body(Panel<Real, kMiddle>{first});
   for (; first < width; first += kColumnStep) body(Panel<Real, kColumnStep>{first});
 }

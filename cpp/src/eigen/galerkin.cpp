@@ -1,53 +1,13 @@
 #include "eigen/galerkin.hpp"
 
+#include <atomic>
 #include <cmath>
 #include <numeric>
 
+#include "eigen/sparse_sum.hpp"
+
 namespace figureground::eigen {
 namespace {
-
-// Sums terms into a sparse vector.
-template <class Real>
-class alignas(64) SparseSum {  // each thread has its own, on its own cache line
- public:
-  void reserve(Index size) {
-    if (!values_.empty()) return;
-    values_.resize(size, 0);
-    seen_.resize(size, 0);
-    indices_.resize(size);
-  }
-
-  // Runs terms(add), where add(index, value) is one term.
-  template <class Terms>
-  void accumulate(const Terms& terms) {
-    std::complex<Real>* values = values_.data();
-    std::int16_t* seen = seen_.data();
-    Node* next = indices_.data() + count_;
-    terms([&](Node index, std::complex<Real> value) {
-      if (seen[index] == 0) {
-        seen[index] = 1;
-        *next++ = index;
-      }
-      values[index] += value;
-    });
-    count_ = next - indices_.data();
-  }
-
-  // Calls take(index, sum) for each index, and leaves the vector empty.
-  template <class Take>
-  void drain(const Take& take) {
-    for (const Node index : std::span(indices_).first(std::exchange(count_, 0))) {
-      seen_[index] = 0;
-      take(index, std::exchange(values_[index], 0));
-    }
-  }
-
- private:
-  Buffer<std::complex<Real>> values_;
-  Buffer<std::int16_t> seen_;
-  Buffer<Node> indices_;
-  Index count_ = 0;
-};
 
 // P*, with each row's fine nodes ascending.
 template <class Real>
@@ -123,8 +83,9 @@ Graph<Real> concatenate(const std::vector<Graph<Real>>& pieces, Workers& workers
 }  // namespace
 
 template <class Real>
-CoarseProblem<Real> galerkin_product(const Laplacian<Real>& fine,
-                                     const Prolongator<Real>& prolongator, Workers& workers) {
+std::optional<CoarseProblem<Real>> galerkin_product(const Laplacian<Real>& fine,
+                                                    const Prolongator<Real>& prolongator,
+                                                    Index most_entries, Workers& workers) {
   using Complex = std::complex<Real>;
   const Index nodes = prolongator.coarse_nodes;
   const Index chunk = std::clamp<Index>(nodes / 32, 8, 512);
@@ -140,7 +101,9 @@ CoarseProblem<Real> galerkin_product(const Laplacian<Real>& fine,
   coarse.matrix.mass.resize(nodes);
   std::vector<Graph<Real>> pieces(Workers::chunks(nodes, chunk));
   std::vector<std::array<SparseSum<Real>, 2>> scratch(workers.threads());
+  std::atomic<Index> entries_made = 0;
   workers.for_chunks(nodes, chunk, [&](Index begin, Index end) {
+    if (entries_made > most_entries) return;
     SparseSum<Real>& left = scratch[workers.slot()][0];     // a row of P* L
     SparseSum<Real>& product = scratch[workers.slot()][1];  // that row times P
     left.reserve(fine.nodes());
@@ -183,8 +146,10 @@ CoarseProblem<Real> galerkin_product(const Laplacian<Real>& fine,
       coarse.matrix.row_sum[row] = row_sum;
       coarse.matrix.mass[row] = mass > 0 ? mass : fine.mass[0];  // truncation can empty a column
     }
+    entries_made += std::ssize(piece.neighbours);
     pieces[begin / chunk] = std::move(piece);
   });
+  if (entries_made > most_entries) return std::nullopt;
 
   for (Index row = 0; row < nodes; ++row) {
     const Index first = restrictor.starts[row];
@@ -199,9 +164,11 @@ CoarseProblem<Real> galerkin_product(const Laplacian<Real>& fine,
   return coarse;
 }
 
-template CoarseProblem<float> galerkin_product(const Laplacian<float>&, const Prolongator<float>&,
-                                               Workers&);
-template CoarseProblem<double> galerkin_product(const Laplacian<double>&,
-                                                const Prolongator<double>&, Workers&);
+template std::optional<CoarseProblem<float>> galerkin_product(const Laplacian<float>&,
+                                                              const Prolongator<float>&, Index,
+                                                              Workers&);
+template std::optional<CoarseProblem<double>> galerkin_product(const Laplacian<double>&,
+                                                               const Prolongator<double>&, Index,
+                                                               Workers&);
 
 }  // namespace figureground::eigen

@@ -1,7 +1,9 @@
 // The coarse problem that a prolongator induces.
 #pragma once
 
-#include "eigen/aggregation.hpp"
+#include <optional>
+
+#include "eigen/prolongator.hpp"
 
 namespace figureground::eigen {
 
@@ -12,8 +14,10 @@ struct CoarseProblem {
   Index reach = 0;         // the largest distance between two fine nodes that share a coarse one
 };
 
+// Nothing if it would have more than `most_entries`.
 template <class Real>
-CoarseProblem<Real> galerkin_product(const Laplacian<Real>& fine,
-                                     const Prolongator<Real>& prolongator, Workers& workers);
+std::optional<CoarseProblem<Real>> galerkin_product(const Laplacian<Real>& fine,
+                                                    const Prolongator<Real>& prolongator,
+                                                    Index most_entries, Workers& workers);
 
 }  // namespace figureground::eigen

@@ -31,15 +31,17 @@ void Laplacian<Real>::finish(Workers& workers) {
     reaches[begin / kChunk] = reach;
   });
   bandwidth = std::ranges::max(reaches);
+  packing = {std::ranges::find(is_complex, 1) == is_complex.end() ? 1 : 2};
 }
 
 template <class Real>
 Laplacian<Real> make_laplacian(GraphView<Real> graph, Workers& workers) {
   const Index nodes = graph.nodes();
-  Laplacian<Real> matrix{graph, Buffer<std::complex<Real>>(nodes), Buffer<Real>(nodes), {}, {}};
+  Laplacian<Real> matrix{graph, Buffer<std::complex<Real>>(nodes), Buffer<Real>(nodes), {}, {}, 0,
+                         {}};
   workers.for_chunks(nodes, kChunk, [&](Index begin, Index end) {
     for (Index p = begin; p < end; ++p) {
-      Real degree = 0;
+      double degree = 0;
       std::complex<double> sum = 0;
       for (Index e = graph.starts[p]; e < graph.starts[p + 1]; ++e) {
         const std::complex<Real> weight = graph.weights[e];
@@ -47,13 +49,12 @@ Laplacian<Real> make_laplacian(GraphView<Real> graph, Workers& workers) {
           degree += weight.real();
           continue;
         }
-        const std::complex<double> wide = weight;
-        const double confidence = std::sqrt(wide.real() * wide.real() + wide.imag() * wide.imag());
-        degree += static_cast<Real>(confidence);
-        sum += confidence - wide;
+        const double confidence = modulus(weight);
+        degree += confidence;
+        sum += confidence - std::complex<double>(weight);
       }
-      require(degree > 0 && std::isfinite(degree), "weights must be finite and not zero");
-      matrix.mass[p] = degree;
+      matrix.mass[p] = static_cast<Real>(degree);
+      require(std::isnormal(matrix.mass[p]), "weights must be finite and not zero");
       matrix.row_sum[p] = sum;
     }
   });
@@ -62,21 +63,19 @@ Laplacian<Real> make_laplacian(GraphView<Real> graph, Workers& workers) {
 }
 
 template <class Real>
-Eigen::VectorXd residual_norms(const Laplacian<Real>& matrix, const Block<Real>& x,
-                               const Eigen::VectorXd& values, Workers& workers) {
-  Eigen::MatrixXd parts = Eigen::MatrixXd::Zero(x.cols(), Workers::chunks(x.rows(), kChunk));
-  workers.for_chunks(x.rows(), kChunk, [&](Index begin, Index end) {
-    for (Panel<Real, kColumnStep> panel{0}; panel.first < x.cols(); panel.first += kColumnStep) {
-      const auto lambda = panel.spread(values);
+Block<Real> residuals(const Laplacian<Real>& matrix, const Block<Real>& x,
+                      const Eigen::VectorXd& values, Workers& workers) {
+  Block<Real> result(x.shape);
+  const Eigen::VectorXd lane_values = matrix.packing.to_lanes(values);
+  workers.for_chunks(x.rows(), kChunk / 2, [&](Index begin, Index end) {
+    for_panels<Real>(x.cols(), [&](auto panel) {
+      const auto lambda = panel.share_of(lane_values);
       for (Index p = begin; p < end; ++p) {
-        const auto residual = matrix.apply(panel, x, p);
-        const Real mass = matrix.mass[p];
-        panel.collect((residual - mass * lambda * panel.at(x, p)).square() / mass,
-                      &parts(0, begin / kChunk));
+        panel.at(result, p) = matrix.apply(panel, x, p) - matrix.mass[p] * lambda * panel.at(x, p);
       }
-    }
+    });
   });
-  return parts.rowwise().sum().cwiseSqrt();
+  return result;
 }
 
 template <class Real>
@@ -85,6 +84,7 @@ DenseEigenpairs solve_dense(const Laplacian<Real>& matrix) {
   Eigen::MatrixXcd dense = Eigen::MatrixXcd::Zero(nodes, nodes);
   for (Index p = 0; p < nodes; ++p) {
     for (Index e = matrix.graph.starts[p]; e < matrix.graph.starts[p + 1]; ++e) {
+      if (matrix.graph.neighbours[e] == p) continue;
       const std::complex<double> half = std::complex<double>(matrix.graph.weights[e]) / 2.0;
       dense(p, matrix.graph.neighbours[e]) -= half;
       dense(matrix.graph.neighbours[e], p) -= std::conj(half);
@@ -100,22 +100,12 @@ DenseEigenpairs solve_dense(const Laplacian<Real>& matrix) {
   return pairs;
 }
 
-template <class Real>
-Block<Real> to_block(const Eigen::MatrixXcd& vectors, Index width) {
-  Block<Real> block({vectors.rows(), width}, 1, 0);
-  for (Index p = 0; p < vectors.rows(); ++p) {
-    for (Index k = 0; k < std::min(width, vectors.cols()); ++k) block(p, k) = vectors(p, k);
-  }
-  return block;
-}
-
-#define FIGUREGROUND_INSTANTIATE(Real)                                                \
-  template struct Laplacian<Real>;                                                    \
-  template Laplacian<Real> make_laplacian(GraphView<Real>, Workers&);                 \
-  template Eigen::VectorXd residual_norms(const Laplacian<Real>&, const Block<Real>&, \
-                                          const Eigen::VectorXd&, Workers&);          \
-  template DenseEigenpairs solve_dense(const Laplacian<Real>&);                       \
-  template Block<Real> to_block(const Eigen::MatrixXcd&, Index);
+#define FIGUREGROUND_INSTANTIATE(Real)                                       \
+  template struct Laplacian<Real>;                                           \
+  template Laplacian<Real> make_laplacian(GraphView<Real>, Workers&);        \
+  template Block<Real> residuals(const Laplacian<Real>&, const Block<Real>&, \
+                                 const Eigen::VectorXd&, Workers&);          \
+  template DenseEigenpairs solve_dense(const Laplacian<Real>&);
 FIGUREGROUND_INSTANTIATE(float)
 FIGUREGROUND_INSTANTIATE(double)
 

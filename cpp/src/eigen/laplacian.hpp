@@ -7,6 +7,10 @@
 
 namespace figureground::eigen {
 
+// The least error that an eigenvalue can be held to.
+template <class Real>
+constexpr double kValueRounding = sizeof(Real) == 4 ? 1e-11 : 1e-14;
+
 // (L x)_p = row_sum_p · x_p + Σ_q w_pq (x_p − x_q). The wanted eigenvalues are near the rounding
 // error of a float times the diagonal, so the usual d·x − Σ w·x would lose them.
 template <class Real>
@@ -19,8 +23,12 @@ struct Laplacian {
   Buffer<Real> diagonal;            // of L
   Buffer<std::uint8_t> is_complex;  // on a photo, only the rows with an ordering link are
   Index bandwidth = 0;              // the largest |p − q| of an entry
+  Packing packing;
 
   [[nodiscard]] Index nodes() const { return graph.nodes(); }
+  [[nodiscard]] bool has_phases() const {
+    return std::ranges::any_of(row_sum, [](Complex sum) { return sum != Real{0}; });
+  }
 
   // One node's row of L x.
   template <int Width>
@@ -40,24 +48,29 @@ struct Laplacian {
     return result;
   }
 
-  // Sets `diagonal`, `is_complex` and `bandwidth` from the graph and the row sums.
+  // Sets `diagonal` and the later members from the graph and the row sums.
   void finish(Workers& workers);
 };
+
+// |w|, also where its square would underflow or overflow.
+template <class Real>
+double modulus(std::complex<Real> weight) {
+  const std::complex<double> wide = weight;
+  if (wide.imag() == 0) return std::abs(wide.real());
+  const double square = wide.real() * wide.real() + wide.imag() * wide.imag();
+  return std::isnormal(square) ? std::sqrt(square) : std::abs(wide);
+}
 
 template <class Real>
 Laplacian<Real> make_laplacian(GraphView<Real> graph, Workers& workers);
 
-// ‖D^(−1/2) (L x − λ D x)‖ for each column.
+// L x − λ D x, for each vector and its value.
 template <class Real>
-Eigen::VectorXd residual_norms(const Laplacian<Real>& matrix, const Block<Real>& x,
-                               const Eigen::VectorXd& values, Workers& workers);
+Block<Real> residuals(const Laplacian<Real>& matrix, const Block<Real>& x,
+                      const Eigen::VectorXd& values, Workers& workers);
 
 // All the pairs of a small problem.
 template <class Real>
 DenseEigenpairs solve_dense(const Laplacian<Real>& matrix);
-
-// The first columns of `vectors` as a block, padded with zeros.
-template <class Real>
-Block<Real> to_block(const Eigen::MatrixXcd& vectors, Index width);
 
 }  // namespace figureground::eigen

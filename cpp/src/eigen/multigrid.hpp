@@ -2,6 +2,7 @@
 #pragma once
 
 #include <deque>
+#include <limits>
 
 #include "eigen/galerkin.hpp"
 
@@ -11,13 +12,13 @@ namespace figureground::eigen {
 template <class Real>
 struct RightSide {
   const Block<Real>* block = nullptr;
-  const Eigen::VectorXd* values = nullptr;
+  const Eigen::VectorXd* values = nullptr;  // λ of each vector
 };
 
 template <class Real>
 struct CoarseCorrection {
   Block<Real> step;  // on the next level; interpolate it to apply it
-  // For each column, with r = b − L x:
+  // For each vector, with r = b − L x:
   Eigen::VectorXd residual;       // r* D⁻¹ r
   Eigen::VectorXd rough_energy;   // r* diag(L)⁻¹ r, the error that smoothing would remove
   Eigen::VectorXd smooth_energy;  // r* P step, the error that the step would remove
@@ -32,6 +33,12 @@ class Multigrid {
   [[nodiscard]] Index coarsest() const { return std::ssize(levels_) - 1; }
   [[nodiscard]] const Laplacian<Real>& matrix(Index level) const { return *levels_[level].matrix; }
   [[nodiscard]] const Eigen::MatrixXcd& coarsest_vectors() const { return dense_.vectors; }
+
+  // About the lowest eigenvalue of a vector on `level` that the next level cannot represent.
+  [[nodiscard]] double lowest_lost(Index level) const { return levels_[level].lowest_lost; }
+
+  // Adapts the cycle to `top`, the highest eigenvalue of the block that it is to refine.
+  void aim_at(double top);
 
   // P · coarse, on `level`, in its first `width` columns.
   [[nodiscard]] Block<Real> interpolate(Index level, const Block<Real>& coarse, Index width) const;
@@ -52,6 +59,7 @@ class Multigrid {
     Prolongator<Real> prolongator;  // from the next level
     Bands sweeps;
     Bands transfers;
+    double lowest_lost = 0;
   };
 
   template <bool kAdd>
@@ -61,10 +69,10 @@ class Multigrid {
   std::vector<Level> levels_;
   std::deque<CoarseProblem<Real>> problems_;
   DenseEigenpairs dense_;
-  Eigen::Matrix<Real, Eigen::Dynamic, Eigen::Dynamic, Eigen::RowMajor> inverse_;
+  RealMatrix<Real> inverse_;  // of the coarsest level: the real part above the imaginary one
   // Lower frequencies are inverted as if they were this one. They belong to vectors already in the
   // block, which a true inverse would amplify until they drowned the rest.
-  Real lowest_frequency_ = 0;
+  Real lowest_frequency_ = std::numeric_limits<Real>::infinity();
 };
 
 }  // namespace figureground::eigen

@@ -5,11 +5,16 @@
 #include <numbers>
 #include <vector>
 
+#include "eigen/phase_refinement.hpp"
+
 namespace figureground::eigen {
 namespace {
 
 constexpr double kPi = std::numbers::pi;
 constexpr Index kChunk = 8192;
+// Past this fading, the angle of even an exact z₀ rests on the few edges that lead to its peak.
+constexpr double kMostFading = 100;
+constexpr double kMostAngleError = 0.1;  // radians, root mean square
 
 // Positive floats rank as their exponents do. Anything else ranks lowest.
 std::uint8_t rank_of(float agreement) {
@@ -20,11 +25,9 @@ std::uint8_t rank_of(float agreement) {
 // neither an outlier nor a node where z₀ nearly vanishes decides a turn. Ranking them only to a
 // factor of two lets the tree grow through nearby memory, and needs no heap.
 template <class Real>
-void unwrap(GraphView<Real> graph, const Block<Real>& vectors, Buffer<Real>& angles,
+void unwrap(GraphView<Real> graph, const Buffer<std::complex<Real>>& z, Buffer<Real>& angles,
             Workers& workers) {
   constexpr std::uint8_t kReached = 255;
-  Buffer<std::complex<Real>> z(graph.nodes());
-  workers.for_rows(graph.nodes(), 1, [&](Index p) { z[p] = vectors(p, 0); });
   Buffer<std::uint8_t> best_offer(graph.nodes(), 0);
   std::vector<std::vector<std::pair<Node, Index>>> frontier(kReached);  // a node and its entry
   std::uint8_t highest = 0;
@@ -63,27 +66,52 @@ void unwrap(GraphView<Real> graph, const Block<Real>& vectors, Buffer<Real>& ang
   }
 }
 
+// The root mean square of 1/|z|, over its value for a z of even modulus. Noise that disagrees along
+// a long graph confines z₀ to one stretch, outside which it decays exponentially.
+template <class Real>
+double fading(const Laplacian<Real>& matrix, const Buffer<std::complex<Real>>& z) {
+  double volume = 0;
+  double sum = 0;
+  for (Index p = 0; p < matrix.nodes(); ++p) {
+    volume += matrix.mass[p];
+    sum += 1 / std::norm(std::complex<double>(z[p]));
+  }
+  return std::sqrt(sum / matrix.nodes() / volume);
+}
+
 }  // namespace
 
 template <class Real>
-Buffer<Real> unwrapped_order(GraphView<Real> graph, const Block<Real>& vectors, Workers& workers) {
-  const Index nodes = graph.nodes();
-  // The global phase is arbitrary. Measuring from the mean direction keeps most scenes clear of ±π.
-  std::complex<Real> centre = 0;
-  for (Index p = 0; p < nodes; p += 1 + nodes / 1024) centre += vectors(p, 0);
-  centre = centre == Real{0} ? 1 : std::conj(centre) / std::abs(centre);
+Buffer<Real> unwrapped_order(const Laplacian<Real>& matrix, const Solution<Real>& solution,
+                             Workers& workers) {
+  const Index nodes = matrix.nodes();
+  if (!matrix.has_phases()) return Buffer<Real>(nodes, 0);
+  Buffer<std::complex<Real>> z(nodes);
+  workers.for_rows(nodes, 1, [&](Index p) { z[p] = solution.entry(p, 0); });
 
   Buffer<Real> angles(nodes);
-  workers.for_chunks(nodes, kChunk, [&](Index begin, Index end) {
-    for (Index p = begin; p < end; ++p) angles[p] = std::arg(vectors(p, 0) * centre);
-  });
   auto all = Eigen::Array<Real, Eigen::Dynamic, 1>::Map(angles.data(), nodes);
-  if (all.maxCoeff() - all.minCoeff() > kPi) unwrap(graph, vectors, angles, workers);
+  // The global phase is arbitrary. Measuring from the mean direction keeps most scenes clear of ±π.
+  std::complex<Real> centre = 0;
+  for (Index p = 0; p < nodes; p += 1 + nodes / 1024) centre += z[p];
+  centre = centre == Real{0} ? 1 : std::conj(centre) / std::abs(centre);
+  workers.for_chunks(nodes, kChunk, [&](Index begin, Index end) {
+    for (Index p = begin; p < end; ++p) angles[p] = std::arg(z[p] * centre);
+  });
+
+  const double faded = fading(matrix, z);
+  if (!(faded < kMostFading && faded * solution.first_vector_error < kMostAngleError)) {
+    all = refined_phases(matrix.graph, all.template cast<double>(), workers).template cast<Real>();
+    workers.for_rows(nodes, 1,
+                     [&](Index p) { z[p] = std::polar(1 / std::sqrt(matrix.mass[p]), angles[p]); });
+  }
+  if (all.maxCoeff() - all.minCoeff() > kPi) unwrap(matrix.graph, z, angles, workers);
   all -= static_cast<Real>(all.template cast<double>().mean());
   return angles;
 }
 
-template Buffer<float> unwrapped_order(GraphView<float>, const Block<float>&, Workers&);
-template Buffer<double> unwrapped_order(GraphView<double>, const Block<double>&, Workers&);
+template Buffer<float> unwrapped_order(const Laplacian<float>&, const Solution<float>&, Workers&);
+template Buffer<double> unwrapped_order(const Laplacian<double>&, const Solution<double>&,
+                                        Workers&);
 
 }  // namespace figureground::eigen

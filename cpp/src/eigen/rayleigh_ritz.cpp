@@ -1,10 +1,9 @@
 #include "eigen/rayleigh_ritz.hpp"
 
+#include "eigen/block_algebra.hpp"
+
 namespace figureground::eigen {
 namespace {
-
-template <class Real>
-using RealMatrix = Eigen::Matrix<Real, Eigen::Dynamic, Eigen::Dynamic, Eigen::RowMajor>;
 
 constexpr Index kStrip = 48;  // nodes whose rows stay in the first-level cache together
 
@@ -36,19 +35,6 @@ void add_grams(const Real* x, const Real* a, const Real* m, Index nodes, Index w
   }
 }
 
-// A Hermitian matrix from the lower half of the Gram matrix of real and imaginary parts.
-Eigen::MatrixXcd to_hermitian(const RealMatrix<double>& parts) {
-  Eigen::MatrixXcd gram(parts.rows() / 2, parts.rows() / 2);
-  for (Index i = 0; i < gram.rows(); ++i) {
-    for (Index j = 0; j <= i; ++j) {
-      const auto z = parts.block<2, 2>(2 * i, 2 * j);
-      gram(i, j) = {z(0, 0) + z(1, 1), i == j ? 0 : z(0, 1) - z(1, 0)};
-      gram(j, i) = std::conj(gram(i, j));
-    }
-  }
-  return gram;
-}
-
 // S* L S and S* D S, for S the blocks side by side.
 template <class Real>
 std::array<Eigen::MatrixXcd, 2> grams(const Laplacian<Real>& matrix, std::span<Block<Real>> blocks,
@@ -69,20 +55,20 @@ std::array<Eigen::MatrixXcd, 2> grams(const Laplacian<Real>& matrix, std::span<B
     workers.for_chunks(count, chunk, [&](Index begin, Index end) {
       RealMatrix<Real>& sum = parts[begin / chunk];
       sum.setZero(2 * size, size);
-      const Block<Real> stiff({kStrip, width / 2});
-      const Block<Real> heavy({kStrip, width / 2});
+      const Block<Real> lx({kStrip, width / 2});
+      const Block<Real> dx({kStrip, width / 2});
       for (Index strip = first + begin; strip < first + end; strip += kStrip) {
         const Index rows = std::min(kStrip, first + end - strip);
         for (Index j = 0; j < std::ssize(blocks); ++j) {
           for_panels<Real>(width / 2, [&](auto panel) {
             for (Index i = 0; i < rows; ++i) {
-              panel.at(stiff, i) = matrix.apply(panel, blocks[j], strip + i);
-              panel.at(heavy, i) = matrix.mass[strip + i] * panel.at(blocks[j], strip + i);
+              panel.at(lx, i) = matrix.apply(panel, blocks[j], strip + i);
+              panel.at(dx, i) = matrix.mass[strip + i] * panel.at(blocks[j], strip + i);
             }
           });
           for (Index i = j; i < std::ssize(blocks); ++i) {
-            add_grams(reals(blocks[i], strip), reals(stiff, 0), reals(heavy, 0), rows, width,
-                      i == j, &sum(i * width, j * width), &sum(size + i * width, j * width), size);
+            add_grams(reals(blocks[i], strip), reals(lx, 0), reals(dx, 0), rows, width, i == j,
+                      &sum(i * width, j * width), &sum(size + i * width, j * width), size);
           }
         }
       }
@@ -91,20 +77,10 @@ std::array<Eigen::MatrixXcd, 2> grams(const Laplacian<Real>& matrix, std::span<B
       total += parts[i].template cast<double>();
     }
   }
-  return {to_hermitian(total.topRows(size)), to_hermitian(total.bottomRows(size))};
-}
-
-// The real matrix that multiplies rows of real and imaginary parts as `factor` does complex rows.
-template <class Real>
-RealMatrix<Real> as_real(const Eigen::MatrixXcd& factor, Index columns) {
-  RealMatrix<Real> result = RealMatrix<Real>::Zero(2 * factor.rows(), 2 * columns);
-  for (Index i = 0; i < factor.rows(); ++i) {
-    for (Index j = 0; j < std::min(columns, factor.cols()); ++j) {
-      const std::complex<Real> z(factor(i, j));
-      result.template block<2, 2>(2 * i, 2 * j) << z.real(), z.imag(), -z.imag(), z.real();
-    }
-  }
-  return result;
+  const auto hermitian = [&](const RealMatrix<double>& lower) {
+    return inner_products(lower.selfadjointView<Eigen::Lower>(), matrix.packing);
+  };
+  return {hermitian(total.topRows(size)), hermitian(total.bottomRows(size))};
 }
 
 }  // namespace
@@ -114,22 +90,22 @@ Eigen::VectorXd rayleigh_ritz(const Laplacian<Real>& matrix, std::span<Block<Rea
                               Workers& workers) {
   const Index columns = blocks[0].cols();
   const auto [stiffness, mass] = grams(matrix, blocks, workers);
-  const DenseEigenpairs ritz = ritz_pairs(stiffness, mass, sizeof(Real) == 4 ? 1e-3 : 1e-7);
+  const DenseEigenpairs ritz = ritz_pairs(stiffness, mass, kIndependence<Real>);
 
-  const RealMatrix<Real> mix = as_real<Real>(ritz.vectors, columns);
+  const RealMatrix<Real> mix =
+      lane_factor(ritz.vectors, columns, matrix.packing).template cast<Real>();
   const Index width = 2 * columns;
-  workers.for_chunks(matrix.nodes(), 512, [&](Index begin, Index end) {
-    const auto rows = [&](const Block<Real>& block) {
-      return RealMatrix<Real>::Map(reinterpret_cast<Real*>(block.row(begin)), end - begin, width);
-    };
+  workers.for_chunks(matrix.nodes(), 2 * kStrip, [&](Index begin, Index end) {
+    const auto rows = [&](const Block<Real>& block) { return lanes(block, begin, end); };
     RealMatrix<Real> sum = RealMatrix<Real>::Zero(end - begin, width);
     for (Index i = std::ssize(blocks) - 1; i >= 0; --i) {
       if (i == 0 && blocks.size() > 1) rows(blocks.back()) = sum;
-      sum.noalias() += rows(blocks[i]) * mix.middleRows(i * width, width);
+      add_thin_product(rows(blocks[i]).data(), width, 1, end - begin, width, &mix(i * width, 0),
+                       sum.data(), width);
     }
     rows(blocks[0]) = sum;
   });
-  return ritz.values.head(std::min(columns, ritz.values.size()));
+  return ritz.values.head(std::min(matrix.packing.vectors_in(columns), ritz.values.size()));
 }
 
 template Eigen::VectorXd rayleigh_ritz(const Laplacian<float>&, std::span<Block<float>>, Workers&);

@@ -1,30 +1,43 @@
-// The two solvers, for one connected graph of at least `options.vectors` nodes.
+// The solvers, for a graph of at least `options.vectors` nodes that all have an edge.
 #pragma once
 
+#include <optional>
+
+#include "eigen/adjacency.hpp"
 #include "eigen/laplacian.hpp"
+#include "eigen/solution.hpp"
 #include "figureground/eigen/embedding.hpp"
 
 namespace figureground::eigen {
 
+// Multigrid, for a connected graph whose lowest vectors are smooth. Nothing if they are not.
 template <class Real>
-Eigenpairs<Real> solve_multilevel(const Laplacian<Real>& matrix, const EmbeddingOptions& options,
-                                  Workers& workers);
+std::optional<Solution<Real>> solve_multilevel(const Laplacian<Real>& matrix,
+                                               const EmbeddingOptions& options, Workers& workers);
 
-template <class Real>
-Eigenpairs<Real> solve_spectra(const Laplacian<Real>& matrix, const EmbeddingOptions& options,
-                               Workers& workers);
+// Whether the next solver may return nothing, on finding that multigrid would be quicker.
+enum class Handover { kAllowed, kForbidden };
 
-// The first `count` of some dense pairs, with their residuals measured.
+// Chebyshev-filtered subspace iteration, for a graph whose lowest eigenvalues are not tiny.
 template <class Real>
-Eigenpairs<Real> first_pairs(const Laplacian<Real>& matrix, const DenseEigenpairs& dense,
-                             Index count, Workers& workers) {
-  Block<Real> vectors = to_block<Real>(dense.vectors.leftCols(count), padded_width(count));
-  Eigen::VectorXd values = Eigen::VectorXd::Zero(vectors.cols());
-  values.head(count) = dense.values.head(count).cwiseMax(0.0);
-  const Eigen::VectorXd norms = residual_norms(matrix, vectors, values, workers);
-  return {{values.data(), values.data() + count},
-          {norms.data(), norms.data() + count},
-          std::move(vectors)};
-}
+std::optional<Solution<Real>> solve_chebyshev(const Adjacency& matrix,
+                                              const EmbeddingOptions& options, Handover handover,
+                                              Workers& workers);
+
+// Inverse subspace iteration, for a graph about `length` steps long whose envelope is narrow.
+template <class Real>
+Solution<Real> solve_banded(const SparseAdjacency<Real>& matrix, const EmbeddingOptions& options,
+                            double length, Workers& workers);
+
+// Shift-invert Lanczos, to rounding.
+template <class Real>
+Solution<Real> solve_spectra(const SparseAdjacency<Real>& matrix, const EmbeddingOptions& options,
+                             Workers& workers);
+
+// Up to this many nodes the iterative solvers have no room for their blocks, and a dense solve is
+// quicker.
+inline Index most_dense_nodes(Index vectors) { return 4 * vectors + 60; }
+
+[[noreturn]] void give_up(const char* solver, int iterations, double error, double tolerance);
 
 }  // namespace figureground::eigen

@@ -1,12 +1,14 @@
-// Shift-invert Lanczos. Spectra is real only, so it sees a complex vector as 2n doubles.
+// Shift-invert Lanczos, in rounds. Each round seeks the lowest pairs outside those already found,
+// and a pair counts only if its true residual is at the level of rounding.
 #include "eigen/solvers.hpp"
 
 #ifdef FIGUREGROUND_HAS_SPECTRA
 #include <Spectra/SymEigsSolver.h>
 
-#include <random>
+#include <Eigen/SparseCholesky>
 
-#include "eigen/split_cholesky.hpp"
+#include "eigen/block_algebra.hpp"
+#include "eigen/normalised_pairs.hpp"
 #endif
 
 namespace figureground {
@@ -18,203 +20,191 @@ bool has_spectra() { return true; }
 namespace eigen {
 namespace {
 
-using Complex = std::complex<double>;
-using Sparse = SplitCholesky::Matrix;
+// Just above the factor's rounding error. A larger shift would crowd all the eigenvalues below it
+// together, where Lanczos can neither tell them apart nor see that it has missed one.
+constexpr double kShift = 1e-12;
+// A pair is exact if its residual is under kAbsoluteError + kRelativeError · λ.
+constexpr double kAbsoluteError = 1e-12;
+constexpr double kRelativeError = 1e-8;
+constexpr double kLanczosMargin = 0.05;  // Lanczos aims at this share of that
+constexpr double kRoughTolerance = 0.02;
+constexpr Index kMostEntries = 50'000'000;
 
-constexpr double kTolerance = 1e-8;  // of Lanczos's residuals
-constexpr int kTwinlessRestarts = 20;
-constexpr double kSmallestShift = 1e-11;  // well above the rounding error of the factor
-
-// D^(−1/2) L D^(−1/2), with the degrees summed again in double precision.
-template <class Real>
-Sparse normalised(GraphView<Real> graph, Eigen::VectorXd& scale) {
-  const Index nodes = graph.nodes();
-  require(graph.starts.back() + nodes < 50'000'000,
-          "the graph is too large for solver=\"spectra\"");
-  scale.setZero(nodes);
-  for (Index p = 0; p < nodes; ++p) {
-    for (Index e = graph.starts[p]; e < graph.starts[p + 1]; ++e) {
-      scale[p] += std::abs(Complex(graph.weights[e]));
-    }
-  }
-  scale = scale.cwiseSqrt().cwiseInverse();
-  std::vector<Eigen::Triplet<Complex>> entries;
-  entries.reserve(graph.starts.back() + nodes);
-  for (Index p = 0; p < nodes; ++p) {
-    entries.emplace_back(p, p, 1);
-    for (Index e = graph.starts[p]; e < graph.starts[p + 1]; ++e) {
-      const Node q = graph.neighbours[e];
-      entries.emplace_back(p, q, -scale[p] * scale[q] * Complex(graph.weights[e]));
-    }
-  }
-  Sparse matrix(nodes, nodes);
-  matrix.setFromTriplets(entries.begin(), entries.end());
-  return matrix;
-}
-
-// Removes from y its part in the span of the orthonormal columns of `basis`.
-template <class Basis, class Vector>
-void project_out(const Basis& basis, Vector& y, Workers& workers) {
-  constexpr Index kChunk = 8192;
-  using Matrix = Eigen::Matrix<typename Basis::Scalar, Eigen::Dynamic, Eigen::Dynamic>;
-  if (basis.cols() == 0) return;
-  Matrix parts(basis.cols(), Workers::chunks(y.size(), kChunk));
-  workers.for_chunks(y.size(), kChunk, [&](Index begin, Index end) {
-    parts.col(begin / kChunk).noalias() =
-        basis.middleRows(begin, end - begin).adjoint() * y.segment(begin, end - begin);
-  });
-  const auto overlap = parts.rowwise().sum().eval();
-  workers.for_chunks(y.size(), kChunk, [&](Index begin, Index end) {
-    y.segment(begin, end - begin).noalias() -= basis.middleRows(begin, end - begin) * overlap;
-  });
-}
-
-// shift · (A + shift)⁻¹ on the complement of the vectors found so far, for one run of Lanczos.
-//
-// For each Lanczos vector v, its twin i·v is orthogonal to the whole Krylov space in exact
-// arithmetic. Rounding lets the twins in, where they take half the work, so the first
-// `twins` are kept out. That suits an image, but elsewhere it can give false eigenvalues.
-class ShiftInverse {
+// Spectra is real only, so it sees a complex vector as twice as many doubles.
+template <class Entry>
+class ExactSolver {
  public:
-  using Scalar = double;
+  using Matrix = Eigen::MatrixX<Entry>;
+  using Vector = Eigen::VectorX<Entry>;
 
-  ShiftInverse(const SplitCholesky& factor, double shift, const Eigen::MatrixXcd& found,
-               Index twins, Workers& workers)
-      : factor_(factor), shift_(shift), found_(found), workers_(workers), twins_(rows(), twins) {}
+  ExactSolver(const Eigen::SparseMatrix<Entry>& laplacian, int restarts, Workers& workers)
+      : laplacian_(laplacian), restarts_(restarts), workers_(workers), found_(laplacian.rows(), 0) {
+    factor_.setShift(kShift).compute(laplacian);
+    if (factor_.info() != Eigen::Success) throw NotConverged("the factorisation failed");
+  }
 
-  [[nodiscard]] Index rows() const { return 2 * found_.rows(); }
-  [[nodiscard]] Index cols() const { return rows(); }
-
-  void perform_op(const double* in, double* out) const {
-    const auto x = Eigen::VectorXcd::Map(reinterpret_cast<const Complex*>(in), found_.rows());
-    auto y = Eigen::VectorXcd::Map(reinterpret_cast<Complex*>(out), found_.rows());
-    y = shift_ * factor_.solve(x, workers_);
-    project_out(found_, y, workers_);
-
-    // After a restart the vectors are no longer orthogonal to the earlier ones.
-    if (count_ < twins_.cols()) {
-      auto twin = twins_.col(count_);
-      Eigen::VectorXcd::Map(reinterpret_cast<Complex*>(twin.data()), x.size()) =
-          x * Complex(0, 1 / x.norm());
-      // Newer versions of Spectra first apply the operator to a vector that is not in the basis.
-      if (count_ == 1 && std::abs(twins_.col(0).dot(twin)) > 1e-6) {
-        twins_.col(0) = twin;
-      } else {
-        ++count_;
-      }
+  // Orthonormal vectors whose span holds the `wanted` lowest ones, lowest first.
+  Matrix solve(Index wanted) {
+    for (double lowest = 0;;) {
+      // The lowest value sets the tolerance: close to zero, only its absolute error counts.
+      const double bound = kLanczosMargin * (kAbsoluteError + kRelativeError * lowest);
+      const double tolerance = std::min(bound / (lowest + kShift), kRoughTolerance);
+      const Index missing = found_.cols() == 0 ? 1 : wanted - found_.cols();
+      const Matrix fresh = lanczos(std::max<Index>(missing, 1), tolerance, lowest);
+      // One Krylov space holds one vector for each eigenvalue, so only a round that finds nothing
+      // lower proves that no repeat was missed.
+      if (missing <= 0 && value_of(fresh.col(0)) >= values_[wanted - 1] - bound) break;
+      const bool progress = take_exact_pairs(fresh);
+      const double next = std::max(value_of(lanczos(1, kRoughTolerance, lowest).col(0)), 0.0);
+      if (!progress && next <= 2 * lowest)
+        throw NotConverged("Spectra found no further eigenvector");
+      lowest = next;
     }
-    auto parts = Eigen::VectorXd::Map(out, rows());
-    project_out(twins_.leftCols(count_), parts, workers_);
+    Matrix lowest_first(found_.rows(), wanted);
+    for (Index k = 0; k < wanted; ++k) lowest_first.col(k) = found_.col(ranked_[k]);
+    return lowest_first;
   }
 
  private:
-  const SplitCholesky& factor_;
-  double shift_;
-  const Eigen::MatrixXcd& found_;
-  Workers& workers_;
-  mutable Eigen::MatrixXd twins_;
-  mutable Index count_ = 0;
-};
+  static constexpr Index kDoubles = sizeof(Entry) / sizeof(double);
 
-// The `count` lowest pairs outside `found`; if `twinless`, only those that have converged.
-DenseEigenpairs lanczos(const SplitCholesky& factor, double shift, const Eigen::MatrixXcd& found,
-                        Index count, double tolerance, int restarts, bool twinless,
-                        Workers& workers) {
-  std::minstd_rand noise(found.cols() + 1);
-  Eigen::VectorXcd start(found.rows());
-  for (Complex& value : start) value = static_cast<double>(noise()) / std::minstd_rand::max() - 0.5;
-  project_out(found, start, workers);
+  // `gain` · (A + shift)⁻¹ on the complement of the vectors found.
+  struct Operator {
+    using Scalar = double;
+    const ExactSolver& solver;
+    double gain;
 
-  const Index basis_size = std::min(2 * count + 8, 2 * found.rows());
-  ShiftInverse inverse(factor, shift, found, twinless ? basis_size : 0, workers);
-  Spectra::SymEigsSolver<ShiftInverse> solver(inverse, count, basis_size);
-  solver.init(reinterpret_cast<const double*>(start.data()));
-  solver.compute(Spectra::SortRule::LargestAlge, restarts, tolerance);
-  if (solver.info() != Spectra::CompInfo::Successful && !twinless) {
-    throw NotConverged("Spectra did not converge in " + std::to_string(restarts) + " restarts");
-  }
-  const Eigen::MatrixXd parts = solver.eigenvectors();
-  return {shift / solver.eigenvalues().array() - shift,
-          Eigen::MatrixXcd::Map(reinterpret_cast<const Complex*>(parts.data()), found.rows(),
-                                parts.cols())};
-}
-
-// Spectra may still return an eigenvector's twin i·z.
-// Rayleigh-Ritz over the complex numbers drops the twins and keeps true multiplicities.
-DenseEigenpairs distinct_pairs(const Sparse& matrix, const Eigen::MatrixXcd& found,
-                               const Eigen::MatrixXcd& fresh, bool real) {
-  Eigen::MatrixXcd basis(found.rows(), found.cols() + fresh.cols());
-  basis.leftCols(found.cols()) = found;
-  basis.rightCols(fresh.cols()) = fresh;
-  if (real) basis = basis.real().cast<Complex>();
-  const Eigen::MatrixXcd product = matrix * basis;
-  DenseEigenpairs pairs = ritz_pairs(basis.adjoint() * product, basis.adjoint() * basis, 1e-4);
-  pairs.vectors = basis * pairs.vectors;
-  return pairs;
-}
-
-// At least the wanted pairs of the normalised `matrix`.
-DenseEigenpairs lowest_pairs(const Sparse& matrix, double shift, bool real,
-                             const EmbeddingOptions& options, Workers& workers) {
-  const Index wanted = options.vectors;
-  const SplitCholesky factor(matrix, shift, workers);
-  const Eigen::MatrixXcd none(matrix.rows(), 0);
-  const int restarts = std::min(options.max_iterations, kTwinlessRestarts);
-  DenseEigenpairs pairs = distinct_pairs(
-      matrix, none,
-      lanczos(factor, shift, none, wanted, kTolerance, restarts, true, workers).vectors, real);
-  for (Index k = 0; k < pairs.values.size(); ++k) {
-    const auto vector = pairs.vectors.col(k);
-    if ((matrix * vector - pairs.values[k] * vector).norm() > 4 * kTolerance) pairs = {{}, none};
-  }
-
-  const auto search = [&](Index count, double tolerance) {
-    return lanczos(factor, shift, pairs.vectors, count, tolerance, options.max_iterations, false,
-                   workers);
-  };
-  // A rough value for the next pair will do, unless it is too near the last one to tell.
-  const auto one_is_missing = [&] {
-    const double last = pairs.values[wanted - 1] * (1 - 1e-9) - 1e-14;
-    for (double tolerance = 2e-2;;) {
-      const double margin = (search(1, tolerance).values[0] - last) / (last + shift);
-      if (margin < 0 || margin > tolerance || tolerance <= kTolerance) return margin < 0;
-      tolerance = std::max(margin / 4, kTolerance);
+    [[nodiscard]] Index rows() const { return kDoubles * solver.found_.rows(); }
+    [[nodiscard]] Index cols() const { return rows(); }
+    void perform_op(const double* in, double* out) const {
+      const Index nodes = solver.found_.rows();
+      Vector::Map(reinterpret_cast<Entry*>(out), nodes) =
+          gain * solver.inverse(Vector::Map(reinterpret_cast<const Entry*>(in), nodes));
     }
   };
-  // One Krylov space holds one vector per eigenvalue, so look again until nothing lower is left.
-  while (pairs.values.size() < wanted || one_is_missing()) {
-    const Index before = pairs.values.size();
-    const Index missing = std::max<Index>(wanted - before, 1);
-    pairs = distinct_pairs(matrix, pairs.vectors, search(missing, kTolerance).vectors, real);
-    if (pairs.values.size() == before) throw NotConverged("Spectra found no further eigenvector");
+
+  [[nodiscard]] Vector deflated(Vector x) const {
+    x.noalias() -= found_ * (found_.adjoint() * x).eval();
+    return x;
   }
-  return pairs;
+
+  [[nodiscard]] Vector inverse(const Vector& x) const {
+    workers_.check();
+    return deflated(factor_.solve(deflated(x)));
+  }
+
+  // Lanczos leaves rough errors that are small under the inverse, but not under A.
+  [[nodiscard]] Vector polished(const Vector& x) const {
+    return deflated(inverse(x).normalized()).normalized();
+  }
+
+  // What lies along the vectors found is their error, which the last projection removes.
+  [[nodiscard]] bool is_exact(const Vector& x, double value) const {
+    return deflated(laplacian_ * x - value * x).norm() <= kAbsoluteError + kRelativeError * value;
+  }
+
+  [[nodiscard]] double value_of(const Vector& x) const {
+    return std::real(x.dot(laplacian_ * x)) / x.squaredNorm();
+  }
+
+  // Up to `count` vectors near the lowest outside those found, whose values start at about
+  // `lowest`.
+  Matrix lanczos(Index count, double tolerance, double lowest) {
+    Operator inverse_operator{*this, lowest + kShift};
+    Eigen::VectorXd start(inverse_operator.rows());
+    for (double& entry : start)
+      entry = static_cast<double>(noise_()) / std::minstd_rand::max() - 0.5;
+    // Spectra breaks down if it starts from an eigenvector, as it must on a complete graph.
+    const Vector first =
+        polished(Vector::Map(reinterpret_cast<Entry*>(start.data()), found_.rows()));
+    if (is_exact(first, value_of(first))) return first;
+    const Index basis = tolerance < kRoughTolerance ? 2 * count + 16 : 2 * count + 6;
+    Spectra::SymEigsSolver<Operator> solver(inverse_operator, count, basis);
+    solver.init(start.data());
+    solver.compute(Spectra::SortRule::LargestMagn, restarts_, tolerance);
+    if (solver.info() != Spectra::CompInfo::Successful) {
+      throw NotConverged("Spectra did not converge in " + std::to_string(restarts_) + " restarts");
+    }
+    const Eigen::MatrixXd doubles = solver.eigenvectors();
+    Matrix vectors =
+        Matrix::Map(reinterpret_cast<const Entry*>(doubles.data()), found_.rows(), count);
+    workers_.for_each(count, [&](Index k) { vectors.col(k) = polished(vectors.col(k)); });
+    return vectors;
+  }
+
+  // Whether there were any. Rayleigh-Ritz also drops i·z, which to Spectra is another vector.
+  bool take_exact_pairs(const Matrix& fresh) {
+    const Matrix products = laplacian_ * fresh;
+    const DenseEigenpairs ritz =
+        ritz_pairs((fresh.adjoint() * products).template cast<std::complex<double>>(),
+                   (fresh.adjoint() * fresh).template cast<std::complex<double>>(), 1e-2);
+    const Index before = found_.cols();
+    for (Index k = 0; k < ritz.values.size(); ++k) {
+      Vector mix;
+      if constexpr (kDoubles == 1) {
+        mix = ritz.vectors.col(k).real();
+      } else {
+        mix = ritz.vectors.col(k);
+      }
+      const Vector x = fresh * mix;
+      if (!is_exact(x, ritz.values[k])) continue;
+      found_.conservativeResize(Eigen::NoChange, found_.cols() + 1);
+      found_.rightCols(1) = x;
+      const auto place = std::ranges::upper_bound(values_, ritz.values[k]) - values_.begin();
+      values_.insert(values_.begin() + place, ritz.values[k]);
+      ranked_.insert(ranked_.begin() + place, found_.cols() - 1);
+    }
+    return found_.cols() > before;
+  }
+
+  const Eigen::SparseMatrix<Entry>& laplacian_;
+  int restarts_;
+  Workers& workers_;
+  Eigen::SimplicialLDLT<Eigen::SparseMatrix<Entry>> factor_;
+  Matrix found_;
+  std::vector<double> values_;  // of the vectors found, ascending
+  std::vector<Index> ranked_;   // and the column of each
+  std::minstd_rand noise_;
+};
+
+template <class Entry, class Real>
+Eigen::MatrixXcd lowest_vectors(const SparseAdjacency<Real>& matrix,
+                                const EmbeddingOptions& options, Workers& workers) {
+  const GraphView<Real> graph = matrix.graph();
+  std::vector<Eigen::Triplet<Entry>> entries;
+  entries.reserve(graph.starts.back() + graph.nodes());
+  for (Index p = 0; p < graph.nodes(); ++p) {
+    entries.emplace_back(p, p, 1);
+    for (Index e = graph.starts[p]; e < graph.starts[p + 1]; ++e) {
+      if constexpr (std::is_same_v<Entry, double>) {
+        entries.emplace_back(p, graph.neighbours[e], -matrix.entry(p, e).real());
+      } else {
+        entries.emplace_back(p, graph.neighbours[e], -matrix.entry(p, e));
+      }
+    }
+  }
+  Eigen::SparseMatrix<Entry> laplacian(graph.nodes(), graph.nodes());
+  laplacian.setFromTriplets(entries.begin(), entries.end());
+  return ExactSolver<Entry>(laplacian, options.max_iterations, workers)
+      .solve(options.vectors)
+      .template cast<std::complex<double>>();
 }
 
 }  // namespace
 
 template <class Real>
-Eigenpairs<Real> solve_spectra(const Laplacian<Real>& matrix, const EmbeddingOptions& options,
-                               Workers& workers) {
-  const Index wanted = options.vectors;
-  if (matrix.nodes() < 3 * wanted + 12) {  // too few dimensions for a Krylov basis
-    return first_pairs(matrix, solve_dense(matrix), wanted, workers);
-  }
-  Eigen::VectorXd scale;
-  const Sparse normal = normalised(matrix.graph, scale);
-  const bool real =
-      std::ranges::all_of(matrix.graph.weights, [](auto weight) { return weight.imag() == 0; });
-
-  // On an image the first eigenvalues are about 1/n apart, and the shift should be no larger. A
-  // graph that is all but cut into many pieces has them far closer, and needs a second try.
-  DenseEigenpairs pairs;
-  try {
-    pairs = lowest_pairs(normal, 1.0 / matrix.nodes(), real, options, workers);
-  } catch (const NotConverged&) {
-    pairs = lowest_pairs(normal, kSmallestShift, real, options, workers);
-  }
-  pairs.vectors = scale.asDiagonal() * pairs.vectors;
-  return first_pairs(matrix, pairs, wanted, workers);
+Solution<Real> solve_spectra(const SparseAdjacency<Real>& matrix, const EmbeddingOptions& options,
+                             Workers& workers) {
+  require(matrix.graph().starts.back() + matrix.nodes() < kMostEntries,
+          "the graph is too large for solver=\"spectra\"");
+  const Packing packing = matrix.packing;
+  Block<double> y = to_block<double>(
+      packing.real() ? lowest_vectors<double>(matrix, options, workers)
+                     : lowest_vectors<std::complex<double>>(matrix, options, workers),
+      packing.columns_for(options.vectors), packing);
+  Block<double> scratch(y.shape);
+  return to_solution<Real>(matrix, y, to_ritz_vectors(matrix, y, scratch, workers), options.vectors,
+                           workers);
 }
 
 #else
@@ -224,8 +214,8 @@ bool has_spectra() { return false; }
 namespace eigen {
 
 template <class Real>
-Eigenpairs<Real> solve_spectra(const Laplacian<Real>& /*matrix*/,
-                               const EmbeddingOptions& /*options*/, Workers& /*workers*/) {
+Solution<Real> solve_spectra(const SparseAdjacency<Real>& /*matrix*/,
+                             const EmbeddingOptions& /*options*/, Workers& /*workers*/) {
   throw std::runtime_error(
       "solver=\"spectra\" needs Spectra, which was not found when figureground was built: install "
       "libspectra-dev (or spectra from Homebrew or vcpkg, spectralib from conda-forge) and "
@@ -234,10 +224,10 @@ Eigenpairs<Real> solve_spectra(const Laplacian<Real>& /*matrix*/,
 
 #endif
 
-template Eigenpairs<float> solve_spectra(const Laplacian<float>&, const EmbeddingOptions&,
-                                         Workers&);
-template Eigenpairs<double> solve_spectra(const Laplacian<double>&, const EmbeddingOptions&,
-                                          Workers&);
+template Solution<float> solve_spectra(const SparseAdjacency<float>&, const EmbeddingOptions&,
+                                       Workers&);
+template Solution<double> solve_spectra(const SparseAdjacency<double>&, const EmbeddingOptions&,
+                                        Workers&);
 
 }  // namespace eigen
 }  // namespace figureground

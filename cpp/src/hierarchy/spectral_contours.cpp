@@ -122,6 +122,17 @@ Lanes sum_over_vectors(const Rows& tensor, Index count,
 
 }  // namespace
 
+std::vector<float> spectral_weights(std::span<const double> values) {
+  constexpr double kLeastShare = 1e-4;  // of the highest value
+  constexpr double kLeastValue = 1e-12;
+  std::vector<float> weights(values.size(), 0);
+  if (values.empty()) return weights;
+  const double least = std::max(kLeastShare * std::ranges::max(values), kLeastValue);
+  for (std::size_t k = 1; k < values.size(); ++k)
+    weights[k] = 1 / std::sqrt(std::max(values[k], least));
+  return weights;
+}
+
 Grid<float> spectral_contours(ConstView<std::complex<float>> vectors,
                               std::span<const float> weights, Index orientations, Mask mask,
                               Workers& workers) {

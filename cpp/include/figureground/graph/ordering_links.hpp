@@ -25,8 +25,11 @@ struct Link {
 
 // Both directions of every link, sorted by (from, to), with repeats summed as complex numbers.
 // `ownership` has two channels: a (row, column) vector towards the figure, of length |f|.
-// Links start at the crest of `edges`, and are dropped if they leave the image or the mask.
+// Links start at the crest of `edges`, and are dropped if they leave the image or their part of the
+// mask. `known_order`, if not empty, gives each link its own step: φ times the difference between
+// its ends, up to a quarter turn.
 std::vector<Link> ordering_links(ConstView<float> edges, ConstView<float> ownership, Mask mask,
-                                 const OrderingOptions& options, Workers& workers);
+                                 const OrderingOptions& options, Workers& workers,
+                                 ConstView<float> known_order = {});
 
 }  // namespace figureground

@@ -8,6 +8,10 @@
 
 namespace figureground {
 
+// The weights of eq. 15: 0 for z₀, then 1/√λ. λ has a floor, as it is all but zero behind a closed
+// contour of full strength.
+std::vector<float> spectral_weights(std::span<const double> values);
+
 // sPb(x, θ) = Σ_k weights[k] · |∇_θ z_k(x)|, for `orientations` values of θ. Channel k of `vectors`
 // is z_k, and further channels are ignored. No difference is taken across the mask or the frame.
 Grid<float> spectral_contours(ConstView<std::complex<float>> vectors,
