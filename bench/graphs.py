@@ -25,7 +25,7 @@ from bench.timing import best_time, duration, print_table
 
 _VECTORS, _TOL = 17, 1e-4
 _MOST_DENSE_NODES = 10_000
-_PATIENCE = 4  # a peer is stopped at this many times our time, or a second later
+_PATIENCE = 3  # a peer is stopped at this many times our time, or a second later
 _HOPELESS = 3  # a peer this many times slower than the best one is left out of larger sizes
 
 

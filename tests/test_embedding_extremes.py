@@ -96,12 +96,13 @@ def test_a_long_noisy_ranking_keeps_its_order(shape, wrapped, solver):
     assert (stats.circstd(error) if wrapped else np.std(error)) < 0.15
 
 
-def test_the_order_is_the_angle_of_the_first_vector_where_that_does_not_fade(solver):
-    confidence, ordering, _ = problem(graphs.neighbours, 0.2, 400)
+@pytest.mark.parametrize(("seed", "tol"), [(3, 1e-4), (0, 1e-6)], ids=["even", "68-fold"])
+def test_the_order_is_the_angle_of_the_first_vector_where_that_fades_little(seed, tol, solver):
+    confidence, ordering, _ = problem(graphs.neighbours, 0.2, 400, seed)
     matrix = graphs.normalised(*graphs.laplacian(confidence, ordering))
     first = np.linalg.eigh(matrix)[1][:, 0]
     exact = np.angle(first / first.sum())
-    order = fg.angular_embedding(confidence, ordering, solver=solver).order
+    order = fg.angular_embedding(confidence, ordering, tol=tol, solver=solver).order
     np.testing.assert_allclose(order, exact - exact.mean(), atol=5e-3)
 
 

@@ -15,6 +15,7 @@ namespace {
 // of some hundreds.
 constexpr double kShortGraph = 70;
 constexpr double kNarrowEnvelope = 48;  // entries of a row, root mean square
+constexpr double kLoosestTolerance = 0.02;  // estimates of larger errors are not to be trusted
 
 // About how many steps lead across the graph: its nodes are in breadth-first or a like order, so
 // an edge spans about one step's worth of them.
@@ -97,6 +98,7 @@ template <class Real>
 ConnectedEmbedding<Real> embed_connected(GraphView<Real> graph, EmbeddingOptions options,
                                          Workers& workers) {
   options.vectors = std::min(options.vectors, graph.nodes());
+  options.tolerance = std::min(options.tolerance, kLoosestTolerance);
   const Laplacian<Real> matrix = make_laplacian(graph, workers);
   Solution<Real> solution = solve(matrix, options, workers);
   Buffer<Real> order = unwrapped_order(matrix, solution, workers);

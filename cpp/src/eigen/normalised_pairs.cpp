@@ -60,6 +60,24 @@ void settle(const Adjacency& matrix, std::span<const Outlier> outliers, Block<do
   }
 }
 
+// `product` is the Laplacian times y.
+template <class Real>
+Eigen::VectorXd residual_norms(const Block<Real>& y, const Block<Real>& product,
+                               const Eigen::VectorXd& values, Packing packing, Workers& workers) {
+  const Eigen::RowVectorX<Real> lambda = packing.to_lanes(values).template cast<Real>();
+  Eigen::MatrixXd squares(lambda.size(), Workers::chunks(y.rows(), kChunk));
+  workers.for_chunks(y.rows(), kChunk, [&](Index begin, Index end) {
+    Eigen::RowVectorX<Real> sum = Eigen::RowVectorX<Real>::Zero(lambda.size());
+    for (Index p = begin; p < end; ++p) {
+      sum += (lanes(product).row(p).head(lambda.size()) -
+              lanes(y).row(p).head(lambda.size()).cwiseProduct(lambda))
+                 .cwiseAbs2();
+    }
+    squares.col(begin / kChunk) = sum.template cast<double>();
+  });
+  return packing.sum_lanes(squares.rowwise().sum()).cwiseSqrt();
+}
+
 }  // namespace
 
 template <class Real>
@@ -71,19 +89,7 @@ RitzValues to_ritz_vectors(const Adjacency& matrix, Block<Real>& y, Block<Real>&
                                           gram(y, y, packing, workers), kIndependence<Real>);
   multiply(y, ritz.vectors, packing, workers);
   multiply(scratch, ritz.vectors, packing, workers);
-
-  const Eigen::RowVectorX<Real> lambda = packing.to_lanes(ritz.values).template cast<Real>();
-  Eigen::MatrixXd squares(lambda.size(), Workers::chunks(y.rows(), kChunk));
-  workers.for_chunks(y.rows(), kChunk, [&](Index begin, Index end) {
-    Eigen::RowVectorX<Real> sum = Eigen::RowVectorX<Real>::Zero(lambda.size());
-    for (Index p = begin; p < end; ++p) {
-      sum += (lanes(scratch).row(p).head(lambda.size()) -
-              lanes(y).row(p).head(lambda.size()).cwiseProduct(lambda))
-                 .cwiseAbs2();
-    }
-    squares.col(begin / kChunk) = sum.template cast<double>();
-  });
-  return {ritz.values, packing.sum_lanes(squares.rowwise().sum()).cwiseSqrt()};
+  return {ritz.values, residual_norms(y, scratch, ritz.values, packing, workers)};
 }
 
 template <class Real>
@@ -95,6 +101,8 @@ Solution<Real> to_solution(const Adjacency& matrix, Block<double>& y, RitzValues
     settle(matrix, outliers, y, scratch, ritz.values.head(count), workers);
     ritz = to_ritz_vectors(matrix, y, scratch, workers);  // which mixes a trace of error back in
     settle(matrix, outliers, y, scratch, ritz.values.head(count), workers);
+    matrix.apply(kNormalisedLaplacian, y, scratch, workers);
+    ritz.residuals = residual_norms(y, scratch, ritz.values, matrix.packing, workers);
   }
   Block<Real> z({y.rows(), columns});
   workers.for_chunks(y.rows(), kChunk, [&](Index begin, Index end) {

@@ -138,6 +138,31 @@ class PhaseDescent {
   Multigrid<Real> grid_;
 };
 
+// Breadth first, each node takes the angle that its neighbours so far vote for. Unlike least
+// squares this does not mind wrapped angles, and unlike ∠z₀ it never fades.
+template <class Real>
+Eigen::VectorXd propagated_phases(GraphView<Real> graph, Workers& workers) {
+  Eigen::VectorXcd z = Eigen::VectorXcd::Zero(graph.nodes());
+  Eigen::VectorXd phi = Eigen::VectorXd::Zero(graph.nodes());
+  std::vector<bool> queued(graph.nodes(), false);
+  std::vector<Node> queue{0};
+  queued[0] = true;
+  for (Index head = 0; head < std::ssize(queue); ++head) {
+    workers.check_every(head);
+    const Node p = queue[head];
+    std::complex<double> votes = 0;
+    for (Index e = graph.starts[p]; e < graph.starts[p + 1]; ++e) {
+      const Node q = graph.neighbours[e];
+      votes += std::complex<double>(graph.weights[e]) * z[q];
+      if (!queued[q]) queue.push_back(q);
+      queued[q] = true;
+    }
+    phi[p] = std::arg(votes);
+    z[p] = std::polar(1.0, phi[p]);
+  }
+  return phi;
+}
+
 }  // namespace
 
 template <class Real>
@@ -145,8 +170,12 @@ Eigen::VectorXd refined_phases(GraphView<Real> graph, Eigen::VectorXd start, Wor
   PhaseDescent<Real> descent(graph, workers);
   // Where z₀ vanishes its angle can wind round a point, and no descent undoes such a vortex.
   Eigen::VectorXd linear = descent.least_squares();
-  const bool wrapped = descent.misfit(linear) > kWrappedMisfit * descent.misfit(start);
-  return descent.synchronised(std::move(wrapped ? start : linear));
+  if (descent.misfit(linear) <= kWrappedMisfit * descent.misfit(start)) {
+    return descent.synchronised(std::move(linear));
+  }
+  Eigen::VectorXd spectral = descent.synchronised(std::move(start));
+  Eigen::VectorXd propagated = descent.synchronised(propagated_phases(graph, workers));
+  return descent.misfit(spectral) < descent.misfit(propagated) ? spectral : propagated;
 }
 
 template Eigen::VectorXd refined_phases(GraphView<float>, Eigen::VectorXd, Workers&);

@@ -125,6 +125,8 @@ Lanes sum_over_vectors(const Rows& tensor, Index count,
 std::vector<float> spectral_weights(std::span<const double> values) {
   constexpr double kLeastShare = 1e-4;  // of the highest value
   constexpr double kLeastValue = 1e-12;
+  require(std::ranges::all_of(values, [](double value) { return std::isfinite(value); }),
+          "the eigenvalues must be finite");
   std::vector<float> weights(values.size(), 0);
   if (values.empty()) return weights;
   const double least = std::max(kLeastShare * std::ranges::max(values), kLeastValue);
