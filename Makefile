@@ -45,6 +45,7 @@ lint: $(BIN)/ruff
 	ruff check
 	ruff format --check
 	mypy
+	lint-imports --no-cache
 	clang-format --dry-run --Werror $(CPP_FILES)
 	cmake -S . -B build/lint -G Ninja --log-level=WARNING -DFIGUREGROUND_LEVELS=baseline \
 		-DFIGUREGROUND_PYTHON=ON -DFIGUREGROUND_TESTS=ON -DFIGUREGROUND_BENCHMARKS=ON \

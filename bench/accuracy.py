@@ -10,15 +10,16 @@ import numpy as np
 
 import figureground as fg
 from bench.timing import data_folder, print_table
-from figureground import datasets, metrics
-from figureground.datasets import Example
-from figureground.threads import thread_count
+from figureground import metrics
+from figureground._base.threads import thread_count
+from figureground.training import datasets
+from figureground.training.datasets import Example
 
 MODELS = ("classic", "learned")
 VARIANTS: dict[str, dict[str, Any]] = {
-    "local contours alone": {"spectral_share": 0, "n_vectors": 1, "alpha": 0, "merging": ()},
-    "with Normalized Cuts": {"alpha": 0, "merging": ()},
-    "with Angular Embedding": {"merging": ()},
+    "local contours alone": {"spectral_share": 0, "n_vectors": 1, "alpha": 0, "merging": False},
+    "with Normalized Cuts": {"alpha": 0, "merging": False},
+    "with Angular Embedding": {"merging": False},
     "and fitted merging": {},
 }
 

@@ -20,7 +20,7 @@ from figureground.extraction.assignment import Request
 from figureground.extraction.boxes import Box
 from figureground.extraction.hints import Hints
 from figureground.extraction.sources import Detector
-from figureground.files import atomic_write
+from figureground.io.files import atomic_write
 
 Case = tuple[guided.Problem, Mask]  # the truth is on the working grid
 

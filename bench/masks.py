@@ -8,8 +8,9 @@ from numpy.typing import NDArray
 from PIL import Image
 
 from bench.timing import data_folder
-from figureground import images, metrics
+from figureground import metrics
 from figureground.extraction.boxes import Box
+from figureground.io import images
 
 Mask = NDArray[np.bool_]
 
@@ -41,7 +42,7 @@ def _read(paths: list[Path], *, banded: bool = False) -> list[Photo]:
     for path in paths:
         grey = np.asarray(Image.open(path.parents[1] / "masks" / f"{path.stem}.png").convert("L"))
         scored = grey != 128 if banded else np.ones(grey.shape, bool)
-        photos.append(Photo(path.stem, images.load(path), (grey > 127) & scored, scored))
+        photos.append(Photo(path.stem, images.read_image(path), (grey > 127) & scored, scored))
     return photos
 
 

@@ -7,7 +7,7 @@ from PIL import Image
 from skimage import data
 
 from bench.timing import data_folder
-from figureground import datasets
+from figureground.training import datasets
 
 
 @functools.cache

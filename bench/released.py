@@ -6,7 +6,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-from figureground._native import LEVEL
+from figureground._base.native import INSTRUCTION_SET
 
 RELEASE = "decba7a"
 
@@ -16,14 +16,14 @@ _ROOT = Path(__file__).parents[1]
 @functools.cache
 def python() -> list[str]:
     """A command that runs Python with the release as `figureground`."""
-    source = _ROOT / "build" / f"release-{RELEASE}-{LEVEL}"
+    source = _ROOT / "build" / f"release-{RELEASE}-{INSTRUCTION_SET}"
     package = source / "installed"
     if not package.is_dir():
         source.mkdir(parents=True, exist_ok=True)
         tree = subprocess.check_output(["git", "archive", RELEASE], cwd=_ROOT)
         subprocess.run(["tar", "-x", "-C", source], input=tree, check=True)
         options = ["--quiet", "--no-deps", "--no-build-isolation", "-Cbuild-dir=build/develop"]
-        levels = f"-Ccmake.define.FIGUREGROUND_LEVELS={LEVEL}"
+        levels = f"-Ccmake.define.FIGUREGROUND_LEVELS={INSTRUCTION_SET}"
         install = ["-m", "pip", "install", *options, levels, "--target", package, source]
         environment = os.environ | {"CCACHE_BASEDIR": str(source)}
         subprocess.run([sys.executable, *install], env=environment, check=True)

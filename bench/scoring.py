@@ -10,7 +10,8 @@ import numpy as np
 from pyEdgeEval.common.binary_label import evaluate_boundaries_threshold_multiple_gts
 
 from bench.timing import best_time, data_folder
-from figureground import annotations, matlab, metrics
+from figureground import annotations, metrics
+from figureground.io import matlab
 
 THRESHOLDS = 99
 

@@ -13,7 +13,7 @@ from PIL import Image
 
 from bench.photos import enlarged, mosaic
 from bench.timing import best_time, duration, print_table
-from figureground._native import LEVELS
+from figureground._base.native import INSTRUCTION_SETS
 
 SIZES = {"Thumbnail": (96, 128), "Photo": (321, 481), "2 MP": (1200, 1600), "12 MP": (3000, 4000)}
 _BOX = "box=tuple(int(f * n) for f, n in zip((0.25, 0.02, 0.72, 0.8), image.shape[1::-1] * 2))"
@@ -35,7 +35,9 @@ print(json.dumps([seconds, int(peak.split()[1]) / 1000]))
 """
 
 
-def measure(call: str, image: np.ndarray, repeats: int = 4, level: str = LEVELS[0]) -> str:
+def measure(
+    call: str, image: np.ndarray, repeats: int = 4, level: str = INSTRUCTION_SETS[0]
+) -> str:
     with tempfile.TemporaryDirectory() as folder:
         np.save(path := f"{folder}/image.npy", image)
         command = [sys.executable, "-c", _PROGRAM.format(path=path, call=call, repeats=repeats)]
@@ -87,8 +89,11 @@ def main() -> None:
     photo = enlarged(*SIZES["Photo"])
     calls = list(_CALLS.items())[:3]
     print_table(
-        ("", *LEVELS),
-        ((name, *(measure(call, photo, level=level) for level in LEVELS)) for name, call in calls),
+        ("", *INSTRUCTION_SETS),
+        (
+            (name, *(measure(call, photo, level=level) for level in INSTRUCTION_SETS))
+            for name, call in calls
+        ),
     )
 
 

@@ -10,14 +10,11 @@ from scipy.sparse import linalg
 import figureground as fg
 from bench.photos import photos
 from bench.timing import best_time, duration, print_table
-from figureground import graph
-from figureground.embedding import embed
-from figureground.threads import thread_count
 
 _SHIFT = -1e-6
 
 
-def laplacian(measurements: graph.Measurements) -> tuple[sparse.csc_array, sparse.csc_array]:
+def laplacian(measurements: fg.Graph) -> tuple[sparse.csc_array, sparse.csc_array]:
     matrix = sparse.csr_array(tuple(measurements), dtype=complex)
     degree = sparse.diags_array(abs(matrix).sum(axis=1).astype(complex))
     return (degree - matrix).tocsc(), degree.tocsc()
@@ -40,12 +37,12 @@ def tuned_eigsh(matrix: sparse.csc_array, degree: sparse.csc_array) -> np.ndarra
 
 
 def rows(count: int, peers: int) -> Iterator[tuple[str, ...]]:
-    settings, threads = fg.load_model("learned").settings, thread_count(None)
+    settings = fg.load_model("learned").settings
     times: dict[str, list[float]] = {}
     errors: dict[str, list[tuple[float, ...]]] = {}
     for index, example in enumerate(photos(count)):
         cues = fg.detect_cues(example.image)
-        problem = graph.pixel_graph(cues, None, settings, threads)
+        problem = fg.pixel_graph(cues, settings)
         ordering = {
             k: v for k, v in asdict(settings).items() if k in ("alpha", "phi", "tau", "distances")
         }
@@ -53,9 +50,9 @@ def rows(count: int, peers: int) -> Iterator[tuple[str, ...]]:
             fg.intervening_contour(cues.edges, rho=settings.rho), cues, **ordering
         )
         calls = {
-            "Spectra": (lambda p=problem: embed(p, settings, "spectra", threads), 1),
+            "Spectra": (lambda p=problem: fg.angular_embedding(p, solver="spectra"), 1),
             "Multilevel, tol 0.02": (
-                lambda p=problem: embed(p, settings, "multilevel", threads),
+                lambda p=problem: fg.angular_embedding(p, tol=0.02),
                 3,
             ),
             "The same from SciPy matrices": (

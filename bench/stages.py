@@ -7,7 +7,7 @@ import numpy as np
 import figureground as fg
 from bench.photos import photos
 from bench.timing import best_time, duration, print_table
-from figureground.threads import thread_count
+from figureground._base.threads import thread_count
 
 # Per pixel: floating-point operations, and bytes moved to or from memory, counted from the code.
 _BLOCK = 20 * 8  # one pixel's share of the solver's vectors

@@ -16,7 +16,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import figureground as fg
-from figureground import scene as scene_module
+from figureground.segmentation import scene as scene_module
 
 SCENE = Path(__file__).with_name("samples") / "scene-1.npz"  # scenes.cards()
 MODEL = SCENE.with_name("classic-model-1.npz")  # brightness at radius 5, and "lower is in front"
@@ -61,6 +61,33 @@ def test_model_format_1_stays_readable():
     assert model.settings.alpha == 0.125
     labels = fg.segment(lower, cues=model).regions(n_regions=2).labels
     assert np.mean(labels == lower + 1) > 0.95
+
+
+def test_a_learned_model_of_format_1_stays_readable(tmp_path):
+    model = fg.load_model(SCENE.with_name("learned-model-1.npz"))
+    assert (model.architecture, model.settings.rho) == ("cue-network-1", 0.05)
+    depth = shapes.stacked()
+    scene = fg.segment(shapes.painted(depth), cues=model)
+    assert shapes.covering(scene.regions(n_regions=5).labels, depth) > 0.9
+    model.save(tmp_path / "again")
+    again = fg.segment(shapes.painted(depth), cues=fg.load_model(tmp_path / "again"))
+    shapes.assert_identical(again, scene)
+
+
+def test_merge_weights_among_the_settings_of_format_1_are_kept(tmp_path):
+    weights = np.linspace(-1, 1, 194, dtype=np.float32)
+    header = {"settings": {"merging": weights.tolist()}}
+    model = fg.load_model(rewritten(MODEL, tmp_path / "model", header))
+    edges = {"cues.edges": np.zeros((48, 64), np.float32)}
+    scene = fg.load(rewritten(SCENE, tmp_path / "scene", header, **edges))
+    assert model.settings.merging is scene.settings.merging is True
+    np.testing.assert_array_equal([model.merge_weights, scene.cues.merge_weights], [weights] * 2)
+
+
+def test_a_model_of_an_unknown_architecture(tmp_path):
+    header = {"version": 2, "architecture": "../cue-network-9"}
+    with pytest.raises(ValueError, match=r"cue-network-9.*upgrade"):
+        fg.load_model(rewritten(MODEL, tmp_path / "model", header))
 
 
 def rewritten(source, target, header=None, compression=zipfile.ZIP_STORED, **members):

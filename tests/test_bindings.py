@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from figureground._native import core
+from figureground._base.native import core
 
 rng = np.random.default_rng(0)
 PLANE, VECTORS, RGB, ORIENTED = (rng.random((9, 11, n), np.float32).squeeze() for n in (1, 2, 3, 8))

@@ -243,7 +243,7 @@ def test_labels_past_sixteen_bits_do_not_wrap():
 )
 def test_photos_share_the_cores_without_oversubscribing(monkeypatch, photos, jobs, expected):
     monkeypatch.setattr(pools, "available_cores", lambda: 8)
-    monkeypatch.setattr("figureground.threads.available_cores", lambda: 8)
+    monkeypatch.setattr("figureground._base.threads.available_cores", lambda: 8)
     at_once, threads = expected
     all_started, workers = threading.Barrier(at_once, timeout=60), set()
 
@@ -310,7 +310,8 @@ def test_ctrl_c_does_not_wait_for_busy_threads():
     script = """if True:
         import hashlib, pathlib, signal
         import figureground as fg
-        from figureground import cli, files
+        from figureground import cli
+        from figureground.io import files
 
         def save_for_ever(scene, path):
             with files.atomic_write(path):

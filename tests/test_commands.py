@@ -11,7 +11,7 @@ from click.testing import CliRunner
 from PIL import Image
 
 import figureground as fg
-from figureground import _native
+from figureground._base import native
 from figureground.cli import main
 
 
@@ -39,8 +39,8 @@ def test_info_describes_this_installation(monkeypatch):
     monkeypatch.setitem(sys.modules, "pillow_heif", None)
     facts = json.loads(invoke("info", "--json").stdout)
     assert facts["version"] == fg.__version__
-    assert facts["instruction_set"] == _native.LEVEL
-    assert facts["spectra"] is _native.core.has_spectra
+    assert facts["instruction_set"] == native.INSTRUCTION_SET
+    assert facts["spectra"] is native.core.has_spectra
     assert Path(facts["models"]["classic"]).is_file()
     project = tomllib.loads((Path(__file__).parents[1] / "pyproject.toml").read_text())["project"]
     assert facts["extras"].keys() == project["optional-dependencies"].keys()

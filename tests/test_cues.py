@@ -8,7 +8,7 @@ from scipy import ndimage
 from skimage import color, data
 
 import figureground as fg
-from figureground._native import core
+from figureground._base.native import core
 from figureground.models import learned
 
 MODELS = ["learned", "classic"]

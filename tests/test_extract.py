@@ -11,7 +11,7 @@ from scipy import ndimage
 from scipy.spatial.distance import cdist
 
 import figureground as fg
-from figureground._native import core
+from figureground._base.native import core
 from figureground.cli import main
 
 SHAPE = (120, 160)

@@ -8,7 +8,8 @@ import pytest
 from scenes import cards
 
 import figureground as fg
-from figureground import files, viewer
+from figureground import viewer
+from figureground.io import files
 
 posix = pytest.mark.skipif(os.name != "posix", reason="needs signals, modes and resource limits")
 
@@ -23,7 +24,7 @@ def write_in_a_process(path, statements):
     script = (
         "import numpy, os, resource, sys\n"
         "from PIL import Image\n"
-        "from figureground.files import atomic_write\n"
+        "from figureground.io.files import atomic_write\n"
         f"with atomic_write(sys.argv[1]) as file: {statements}"
     )
     return subprocess.run([sys.executable, "-c", script, path], capture_output=True, text=True)

@@ -9,7 +9,7 @@ import pytest
 from scipy import ndimage, sparse
 
 import figureground as fg
-from figureground import graph
+from figureground.segmentation import graph
 
 
 def nearest(value):
@@ -100,7 +100,7 @@ def test_ordering_links(distances, masked):
     np.testing.assert_allclose(measurements, expected, atol=1e-6)
     assert (confidence != confidence.T).nnz == (ordering != -ordering.T).nnz == 0
 
-    fused = graph.pixel_graph(cues, mask, settings, 1)
+    fused = fg.pixel_graph(cues, settings, mask=mask, threads=1)
     np.testing.assert_allclose(
         sparse.csr_array(fused, affinity.shape).toarray(), expected, atol=1e-6
     )

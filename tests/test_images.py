@@ -17,8 +17,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from PIL import ExifTags, Image, ImageOps
 
-from figureground import images
-from figureground._native import core
+from figureground._base.native import core
+from figureground.io import images
 
 RGB = shapes()
 NOISE = np.random.default_rng(0).integers(0, 256, (20, 30, 3), np.uint8)
@@ -54,13 +54,13 @@ def with_chunk(png, kind, data):
 @pytest.mark.parametrize("name", LOSSLESS)
 def test_lossless_files_give_the_identical_picture(tmp_path, name):
     LOSSLESS[name](tmp_path / name, RGB)
-    assert_same(images.load(tmp_path / name), images.Picture(RGB))
+    assert_same(images.read_image(tmp_path / name), images.Picture(RGB))
 
 
 @pytest.mark.parametrize("name", LOSSY)
 def test_lossy_files_give_a_close_picture(tmp_path, name):
     LOSSY[name](tmp_path / name, RGB)
-    assert np.abs(images.load(str(tmp_path / name)).rgb() - RGB / 255).mean() < 0.02
+    assert np.abs(images.read_image(str(tmp_path / name)).rgb() - RGB / 255).mean() < 0.02
 
 
 @pytest.mark.parametrize("suffix", [".png", ".tif"])
@@ -69,22 +69,22 @@ def test_sixteen_bit_files_keep_their_low_bits(tmp_path, suffix, deep):
     path = tmp_path / f"deep{suffix}"
     cv2.imwrite(str(path), np.atleast_3d(deep)[..., ::-1])
     expected = np.atleast_3d(by_own_range(deep))
-    np.testing.assert_allclose(images.load(path).pixels, expected, atol=1e-7)
+    np.testing.assert_allclose(images.read_image(path).pixels, expected, atol=1e-7)
 
 
 def test_deep_tiffs_in_other_colour_spaces(tmp_path):
     path, expected = tmp_path / "a.tif", by_own_range(DEEP)
     tifffile.imwrite(path, 65535 - DEEP[..., 0], photometric="miniswhite")
-    assert_same(images.load(path), images.load(DEEP[..., 0]))
+    assert_same(images.read_image(path), images.read_image(DEEP[..., 0]))
 
     ink = np.dstack([1 - expected, np.full(KEPT.shape, 0.5)])
     tifffile.imwrite(path, (ink * 65535).round().astype(np.uint16), photometric="separated")
-    np.testing.assert_allclose(images.load(path).pixels, expected / 2, atol=1e-4)
+    np.testing.assert_allclose(images.read_image(path).pixels, expected / 2, atol=1e-4)
 
     alpha = np.where(KEPT, 1, 0.25)[..., None]
     premultiplied = np.dstack([expected * alpha, alpha]).astype(np.float32)
     tifffile.imwrite(path, premultiplied, photometric="rgb", extrasamples=["assocalpha"])
-    np.testing.assert_allclose(images.load(path).pixels, expected, atol=1e-6)
+    np.testing.assert_allclose(images.read_image(path).pixels, expected, atol=1e-6)
 
 
 @pytest.mark.parametrize("mode", ["1", "L", "LA", "P", "RGB", "RGBA", "CMYK", "I", "I;16", "F"])
@@ -93,7 +93,7 @@ def test_black_and_white_is_one_channel_in_every_mode(tmp_path, mode):
     path = tmp_path / ("a.tif" if mode in ("CMYK", "I", "F") else "a.png")
     image.save(path)
     for source in (image, path):
-        assert_same(images.load(source), images.Picture(KEPT[..., None] * np.uint8(255)))
+        assert_same(images.read_image(source), images.Picture(KEPT[..., None] * np.uint8(255)))
 
 
 @pytest.mark.parametrize("orientation", range(1, 9))
@@ -105,35 +105,37 @@ def test_exif_rotation_matches_pillows(tmp_path, suffix, orientation):
         expected = images.Picture(np.asarray(ImageOps.exif_transpose(first)))
         assert expected.shape == ((30, 20) if orientation > 4 else (20, 30))
         for source in (path, second, second):  # twice: reading must not change it
-            assert_same(images.load(source), expected)
+            assert_same(images.read_image(source), expected)
 
 
 def test_rotation_of_deep_files_and_heic(tmp_path):
-    upright = images.load(np.rot90(DEEP, -1))
+    upright = images.read_image(np.rot90(DEEP, -1))
     tifffile.imwrite(tmp_path / "a.tif", DEEP, extratags=[(274, "H", 1, 6)])
-    assert_same(images.load(tmp_path / "a.tif"), upright)
+    assert_same(images.read_image(tmp_path / "a.tif"), upright)
     png = with_chunk(imagecodecs.png_encode(DEEP), b"eXIf", exif(6).tobytes()[6:])
     (tmp_path / "a.png").write_bytes(png)
-    assert_same(images.load(tmp_path / "a.png"), upright)
+    assert_same(images.read_image(tmp_path / "a.png"), upright)
 
     heic = pillow_heif.from_pillow(Image.fromarray(RGB))
     heic.save(tmp_path / "a.heic", quality=95, chroma=444, exif=exif(6).tobytes())
-    assert np.abs(images.load(tmp_path / "a.heic").rgb() - np.rot90(RGB, -1) / 255).mean() < 0.02
+    assert (
+        np.abs(images.read_image(tmp_path / "a.heic").rgb() - np.rot90(RGB, -1) / 255).mean() < 0.02
+    )
 
 
 def test_damaged_exif_is_ignored(tmp_path):
     Image.fromarray(NOISE).save(tmp_path / "a.png", exif=b"Exif\0\0 not EXIF at all")
-    assert_same(images.load(tmp_path / "a.png"), images.Picture(NOISE))
+    assert_same(images.read_image(tmp_path / "a.png"), images.Picture(NOISE))
 
 
 def test_previews_in_a_file_are_not_a_stack(tmp_path):
     with tifffile.TiffWriter(tmp_path / "a.tif") as tiff:
         tiff.write(NOISE)
         tiff.write(NOISE[::2, ::2], subfiletype=1)
-    assert_same(images.load(tmp_path / "a.tif"), images.Picture(NOISE))
+    assert_same(images.read_image(tmp_path / "a.tif"), images.Picture(NOISE))
     preview = Image.fromarray(NOISE)
     Image.fromarray(RGB).save(tmp_path / "a.jpg", "MPO", save_all=True, append_images=[preview])
-    assert images.load(tmp_path / "a.jpg").shape == RGB.shape[:2]
+    assert images.read_image(tmp_path / "a.jpg").shape == RGB.shape[:2]
 
 
 @pytest.mark.parametrize("suffix", [".tif", ".gif", ".png", ".webp"])
@@ -141,17 +143,17 @@ def test_a_stack_is_refused_but_a_chosen_page_is_read(tmp_path, suffix):
     path, pages = tmp_path / f"stack{suffix}", [Image.fromarray(GREY), Image.fromarray(~GREY)]
     pages[0].save(path, save_all=True, append_images=pages[1:], lossless=True)
     with pytest.raises(ValueError, match=r"stack\.\w+ is a stack of"):
-        images.load(path)
+        images.read_image(path)
     with Image.open(path) as stack:
         stack.seek(1)
-        assert_same(images.load(stack), images.load(~GREY))
+        assert_same(images.read_image(stack), images.read_image(~GREY))
 
 
 def test_a_tiff_of_five_channels_is_refused(tmp_path):
     bands = np.zeros((8, 8, 5), np.uint8)
     tifffile.imwrite(tmp_path / "a.tif", bands, photometric="minisblack", planarconfig="contig")
     with pytest.raises(ValueError, match="5 channels"):
-        images.load(tmp_path / "a.tif")
+        images.read_image(tmp_path / "a.tif")
 
 
 @pytest.mark.parametrize("name", [*LOSSLESS, *LOSSY])
@@ -162,26 +164,26 @@ def test_truncated_files_are_named(tmp_path, name):
     for length in (len(whole) * 2 // 3, 33):
         path.write_bytes(whole[:length])
         with warnings.catch_warnings(action="ignore"), pytest.raises((OSError, ValueError)) as e:
-            images.load(path)
+            images.read_image(path)
         assert name in str(e.value)
 
 
 def test_missing_empty_and_foreign_files(tmp_path):
     with pytest.raises(FileNotFoundError, match=r"absent\.jpg"):
-        images.load(tmp_path / "absent.jpg")
+        images.read_image(tmp_path / "absent.jpg")
     with pytest.raises(OSError, match=tmp_path.name):
-        images.load(tmp_path)
+        images.read_image(tmp_path)
     for content, cause in [(b"", "empty"), (b"<html>", "not an image"), (b"%!PS", "not an image")]:
         (tmp_path / "a.jpg").write_bytes(content)
         with pytest.raises(ValueError, match=rf"a\.jpg is {cause}"):
-            images.load(tmp_path / "a.jpg")
+            images.read_image(tmp_path / "a.jpg")
 
 
 def test_heic_without_the_extra_names_it(tmp_path, monkeypatch):
     LOSSY["plain.heic"](tmp_path / "a.heic", RGB)
     monkeypatch.setitem(sys.modules, "pillow_heif", None)
     with pytest.raises(ImportError, match=r"figureground\[heic\]"):
-        images.load(tmp_path / "a.heic")
+        images.read_image(tmp_path / "a.heic")
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="needs a cap on address space")
@@ -195,12 +197,12 @@ def test_too_many_pixels_are_refused_before_decoding(tmp_path):
             tiff.pages[0].tags[tag].overwrite(60000)
     script = """if True:
         import resource, numpy, pytest, tifffile
-        from figureground import images
+        from figureground.io import images
         used = int(open("/proc/self/statm").read().split()[0]) * resource.getpagesize()
         resource.setrlimit(resource.RLIMIT_AS, (used + 100_000_000,) * 2)
         for image in (*__import__("sys").argv[1:], numpy.broadcast_to(0.5, (20000, 20000))):
             with pytest.raises(ValueError, match="at most 178,000,000"):
-                images.load(image)
+                images.read_image(image)
     """
     subprocess.run([sys.executable, "-c", script, *tmp_path.iterdir()], check=True)
 
@@ -211,7 +213,7 @@ def test_pillows_size_warning_stays_quiet(tmp_path, monkeypatch, suffix):
     monkeypatch.setattr(Image, "MAX_IMAGE_PIXELS", 400)  # warns from here, refuses from twice this
     with warnings.catch_warnings(action="error"):
         filters = list(warnings.filters)
-        images.load(tmp_path / f"a{suffix}")
+        images.read_image(tmp_path / f"a{suffix}")
         assert warnings.filters == filters
     assert Image.MAX_IMAGE_PIXELS == 400
 
@@ -239,22 +241,22 @@ ARRAYS = {
 @pytest.mark.parametrize("name", ARRAYS)
 def test_arrays_give_the_identical_picture_and_stay_unchanged(name):
     before = np.array(ARRAYS[name])
-    assert_same(images.load(ARRAYS[name]), images.Picture(NOISE))
-    assert_same(images.load(ARRAYS[name], mask=KEPT), images.load(NOISE, mask=KEPT))
+    assert_same(images.read_image(ARRAYS[name]), images.Picture(NOISE))
+    assert_same(images.read_image(ARRAYS[name], mask=KEPT), images.read_image(NOISE, mask=KEPT))
     np.testing.assert_array_equal(ARRAYS[name], before)
 
 
 def test_grey_is_one_channel_however_it_is_stored():
     for stored in (GREY, GREY[..., None], np.dstack([GREY] * 3), np.dstack([GREY / 255] * 3)):
-        assert_same(images.load(stored), images.Picture(GREY[..., None]))
+        assert_same(images.read_image(stored), images.Picture(GREY[..., None]))
     nearly = np.zeros((600, 300, 3), np.uint8)
     nearly[-1, -1, 2] = 1
-    assert images.load(nearly).pixels.shape[2] == 3
+    assert images.read_image(nearly).pixels.shape[2] == 3
 
 
 def test_the_rule_for_values():
     def values(array, **options):
-        return images.load(np.array([array]), **options).rgb()[0, :, 0]
+        return images.read_image(np.array([array]), **options).rgb()[0, :, 0]
 
     np.testing.assert_allclose(values(np.uint8([51, 102])), [0.2, 0.4])
     np.testing.assert_allclose(values([0.123, 0.456]), [0.123, 0.456])
@@ -268,19 +270,21 @@ def test_the_rule_for_values():
 
 
 def test_rgb_and_rgb8_agree():
-    fine = images.load(DEEP)
+    fine = images.read_image(DEEP)
     assert fine.rgb().dtype == np.float32
     assert np.abs(fine.rgb8() - by_own_range(DEEP) * 255).max() < 0.5001
-    np.testing.assert_array_equal(images.load(NOISE).rgb(), (NOISE / 255).astype("f"), strict=True)
+    np.testing.assert_array_equal(
+        images.read_image(NOISE).rgb(), (NOISE / 255).astype("f"), strict=True
+    )
 
 
 @pytest.mark.parametrize("array", [NOISE, GREY.copy(), np.float32(by_own_range(DEEP))])
 def test_the_picture_is_its_own_and_read_only(array):
-    picture = images.load(array)
+    picture = images.read_image(array)
     assert not np.shares_memory(picture.pixels, array)
     assert array.flags.writeable
     assert not picture.pixels.flags.writeable
-    assert not np.shares_memory(images.load(array, mask=KEPT).mask, KEPT)
+    assert not np.shares_memory(images.read_image(array, mask=KEPT).mask, KEPT)
     assert_same(pickle.loads(pickle.dumps(picture)), picture)
 
 
@@ -305,32 +309,32 @@ def test_the_picture_is_its_own_and_read_only(array):
 )
 def test_errors_name_the_cause(image, error, cause):
     with pytest.raises(error, match=cause):
-        images.load(image)
+        images.read_image(image)
 
 
 @pytest.mark.parametrize("value_range", [(1, 1), (2, 1), (0, np.nan), (0, np.inf), 255, ("a", "b")])
 def test_a_bad_value_range_is_refused(value_range):
     with pytest.raises((TypeError, ValueError), match="value_range"):
-        images.load(NOISE, value_range=value_range)
+        images.read_image(NOISE, value_range=value_range)
 
 
 def test_masks_are_checked_and_combined():
-    assert images.load(NOISE, mask=np.ones(KEPT.shape)).mask is None
+    assert images.read_image(NOISE, mask=np.ones(KEPT.shape)).mask is None
     with pytest.raises(ValueError, match="every pixel"):
-        images.load(NOISE, mask=np.zeros(KEPT.shape))
+        images.read_image(NOISE, mask=np.zeros(KEPT.shape))
     with pytest.raises(ValueError, match="mask has shape"):
-        images.load(NOISE, mask=KEPT.T)
-    expected = images.load(NOISE, mask=KEPT & (GREY > 99))
-    assert_same(images.load(np.dstack([NOISE, KEPT]), mask=GREY > 99), expected)
-    assert_same(images.load(images.load(NOISE, mask=KEPT), mask=GREY > 99), expected)
+        images.read_image(NOISE, mask=KEPT.T)
+    expected = images.read_image(NOISE, mask=KEPT & (GREY > 99))
+    assert_same(images.read_image(np.dstack([NOISE, KEPT]), mask=GREY > 99), expected)
+    assert_same(images.read_image(images.read_image(NOISE, mask=KEPT), mask=GREY > 99), expected)
 
 
 @pytest.mark.parametrize("hidden", [0, 1e9, np.nan, -np.inf])
 def test_what_hides_under_a_mask_changes_nothing(hidden):
     covered = np.where(KEPT[..., None], DEEP, hidden)
-    expected = images.load(DEEP, mask=KEPT)
-    assert_same(images.load(covered, mask=KEPT), expected)
-    assert_same(images.load(np.ma.array(covered, mask=~np.dstack([KEPT] * 3))), expected)
+    expected = images.read_image(DEEP, mask=KEPT)
+    assert_same(images.read_image(covered, mask=KEPT), expected)
+    assert_same(images.read_image(np.ma.array(covered, mask=~np.dstack([KEPT] * 3))), expected)
 
 
 def test_every_kind_of_transparency_is_the_mask(tmp_path):
@@ -346,7 +350,7 @@ def test_every_kind_of_transparency_is_the_mask(tmp_path):
     Image.fromarray(grey).convert("P").save(tmp_path / "key.gif", transparency=0)
     Image.fromarray(grey).convert("RGB").save(tmp_path / "rgb key.png", transparency=(0, 0, 0))
     for path in tmp_path.iterdir():
-        assert_same(images.load(path), images.load(grey, mask=KEPT))
+        assert_same(images.read_image(path), images.read_image(grey, mask=KEPT))
         path.unlink()
 
     Image.fromarray(deep).save(tmp_path / "key.png", transparency=0)
@@ -355,7 +359,7 @@ def test_every_kind_of_transparency_is_the_mask(tmp_path):
     keyed = with_chunk(imagecodecs.png_encode(np.dstack([deep] * 3)), b"tRNS", bytes(6))
     (tmp_path / "rgb key.png").write_bytes(keyed)
     for path in tmp_path.iterdir():
-        assert_same(images.load(path), images.load(deep, mask=KEPT))
+        assert_same(images.read_image(path), images.read_image(deep, mask=KEPT))
 
 
 sides = st.integers(1, 24)
@@ -368,7 +372,7 @@ def test_masked_pixels_copy_a_nearest_kept_one(height, width, density, seed):
     kept[random.integers(height), random.integers(width)] = True
     places = np.moveaxis(np.indices(kept.shape), 0, 2)
     coded = np.dstack([places, np.full(kept.shape, 255)]).astype(np.uint8)
-    sources = images.load(coded, mask=kept).pixels[..., :2].astype(int)
+    sources = images.read_image(coded, mask=kept).pixels[..., :2].astype(int)
     assert kept[sources[..., 0], sources[..., 1]].all()
     least = ((places[:, :, None] - places[kept]) ** 2).sum(axis=3).min(axis=2)
     np.testing.assert_array_equal(((places - sources) ** 2).sum(axis=2), least)
@@ -387,7 +391,7 @@ def test_a_resized_pixel_is_kept_if_any_that_it_covers_is(height, width, seed):
     expected = np.zeros((height, width), bool)
     for y, x in np.argwhere(kept):
         expected[int((y + 0.5) * height / 24), int((x + 0.5) * width / 31)] = True
-    small = images.load(np.zeros(kept.shape), mask=kept).resized((height, width))
+    small = images.read_image(np.zeros(kept.shape), mask=kept).resized((height, width))
     assert small.shape == (height, width)
     np.testing.assert_array_equal(small.mask, None if expected.all() else expected)
 
@@ -395,24 +399,26 @@ def test_a_resized_pixel_is_kept_if_any_that_it_covers_is(height, width, seed):
 @pytest.mark.parametrize("white", [np.uint8(255), np.uint8([255, 0, 255]), 0.777, [0.777, 0, 1]])
 def test_resizing_is_antialiased_and_keeps_flat_pictures_flat(white):
     checkerboard = np.indices((300, 400, 1)).sum(axis=0) % 2 == 0
-    picture = images.load(checkerboard * white)
+    picture = images.read_image(checkerboard * white)
     small = picture.resized((37, 49))
     assert small.pixels.dtype == picture.pixels.dtype
     assert np.abs(small.rgb() - picture.rgb().mean(axis=(0, 1))).max() < 0.02
-    flat = images.load(np.ones_like(checkerboard) * white)
+    flat = images.read_image(np.ones_like(checkerboard) * white)
     for shape in [(37, 49), (301, 555)]:
         assert (flat.resized(shape).pixels == flat.pixels[0, 0]).all()
 
 
 def test_enlarging_repeats_the_mask():
-    large = images.load(NOISE, mask=KEPT).resized((60, 60))
+    large = images.read_image(NOISE, mask=KEPT).resized((60, 60))
     np.testing.assert_array_equal(large.mask, KEPT.repeat(3, axis=0).repeat(2, axis=1))
 
 
 def test_cropping_is_as_in_pillow():
     box = (3, 2, 20, 11)
-    assert_same(images.load(NOISE).cropped(box), images.load(Image.fromarray(NOISE).crop(box)))
-    masked = images.load(NOISE, mask=KEPT)
+    assert_same(
+        images.read_image(NOISE).cropped(box), images.read_image(Image.fromarray(NOISE).crop(box))
+    )
+    masked = images.read_image(NOISE, mask=KEPT)
     np.testing.assert_array_equal(masked.cropped(box).mask, KEPT[2:11, 3:20])
     assert masked.cropped((10, 8, 14, 12)).mask is None
     for bad in [(0, 0, 31, 5), (5, 5, 5, 9), (-1, 0, 5, 5)]:
@@ -421,4 +427,4 @@ def test_cropping_is_as_in_pillow():
 
 
 def test_rounding_past_zero_does_not_stretch_a_float_photo():
-    assert images.load(np.array([[-1e-7, 0.2]])).rgb8()[0, :, 0].tolist() == [0, 51]
+    assert images.read_image(np.array([[-1e-7, 0.2]])).rgb8()[0, :, 0].tolist() == [0, 51]

@@ -12,7 +12,7 @@ from sklearn.metrics import mutual_info_score, rand_score
 
 import figureground as fg
 from figureground import metrics
-from figureground._native import core
+from figureground._base.native import core
 from figureground.annotations import OwnershipLabels
 
 SHAPE = (37, 70)  # rows cross the end of a 64-bit word

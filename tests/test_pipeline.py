@@ -14,7 +14,7 @@ from scipy import ndimage
 from skimage import data
 
 import figureground as fg
-from figureground import pipeline
+from figureground.segmentation import resolution
 
 MODELS = ["learned", "classic"]
 
@@ -204,7 +204,7 @@ def test_a_printed_shape_is_in_front_of_its_page(model, page, ink, corners):
 
 @pytest.fixture
 def small_working_size(monkeypatch):
-    monkeypatch.setattr(pipeline, "WORKING_PIXELS", 72 * 96)
+    monkeypatch.setattr(resolution, "WORKING_PIXELS", 72 * 96)
 
 
 @pytest.mark.usefixtures("small_working_size")
@@ -257,6 +257,23 @@ def test_results_and_models_pickle_and_are_frozen(model):
     np.testing.assert_array_equal(copy.embedding.vectors, scene.embedding.vectors)
     with pytest.raises(FrozenInstanceError):
         scene.order = None
+
+
+@pytest.mark.usefixtures("small_working_size")
+@pytest.mark.parametrize("model", MODELS)
+def test_the_public_stages_give_what_segment_gives(model):
+    photo = fg.read_image(data.chelsea()[::2, ::2], mask=masks((150, 226))["split"])
+    settings, small = fg.load_model(model).settings, fg.working_copy(photo)
+    cues = fg.detect_cues(small, model)
+    graph = fg.pixel_graph(cues, settings, mask=small.mask)
+    embedding = fg.angular_embedding(graph, tol=settings.tol, per_component=True)
+    spectral = fg.spectral_contours(embedding, cues.shape, mask=small.mask)
+    before, contours = spectral.copy(), fg.global_contours(cues, spectral, settings)
+    tree = fg.owt_ucm(contours, mask=small.mask, small_area=settings.small_area)
+    tree = fg.calibrate(fg.regroup(tree, small, cues, contours), settings)
+    scene = fg.enlarge(tree, embedding.order, small, photo, settings)
+    shapes.assert_identical(scene, fg.segment(photo, cues=model))
+    np.testing.assert_array_equal(spectral, before)
 
 
 def test_a_scene_does_not_change_with_the_callers_array(capfd):

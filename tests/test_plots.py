@@ -6,7 +6,7 @@ from PIL import Image
 from scenes import COLOURS, cards
 
 import figureground as fg
-from figureground.plots import colours, overview
+from figureground.drawing import colours
 
 
 def panels_of(sheet, height, width):
@@ -21,7 +21,7 @@ def panels_of(sheet, height, width):
 @pytest.mark.parametrize(("scale", "zoom"), [(1, 8), (8, 1), (32, 0.25)])
 def test_the_panels_show_the_scene(scale, zoom):
     scene, depth = cards(scale)
-    photo, boundaries, means, order = panels_of(overview(scene), 384, 512)
+    photo, boundaries, means, order = panels_of(scene.plot(), 384, 512)
     shown = cards(8)[1]
     assert shown.shape == tuple(zoom * side for side in depth.shape)
 
@@ -46,13 +46,13 @@ def test_the_given_cut_is_drawn():
     means = panels_of(scene.plot(scene.regions(n_regions=1)), 384, 512)[2]
     assert (means == scene.image.mean(axis=(0, 1)).round()).all()
     with pytest.raises(ValueError, match="regions has shape"):
-        overview(scene, cards(2)[0].regions())
+        scene.plot(cards(2)[0].regions())
 
 
 def test_masked_pixels_are_blank_in_every_panel():
     kept = np.ones((48, 64), bool)
     kept[:, 40:44] = False
-    panels = panels_of(overview(cards(mask=kept)[0]), 384, 512)
+    panels = panels_of(cards(mask=kept)[0].plot(), 384, 512)
     assert len({tuple(c) for panel in panels for c in panel[:, 320:352].reshape(-1, 3)}) == 1
 
 

@@ -14,7 +14,7 @@ import shapes
 from skimage import data
 
 import figureground as fg
-from figureground import _native
+from figureground._base import native
 
 MODELS = ["learned", "classic"]
 linux = pytest.mark.skipif(sys.platform != "linux", reason="needs fork, timers and /proc")
@@ -60,7 +60,7 @@ def run(tmp_path):
 @pytest.mark.parametrize("masked", [False, True])
 @pytest.mark.parametrize("model", MODELS)
 def test_any_number_of_threads_gives_the_same_bits(model, masked, monkeypatch):
-    monkeypatch.setattr(fg.pipeline, "WORKING_PIXELS", 150 * 225)
+    monkeypatch.setattr("figureground.segmentation.resolution.WORKING_PIXELS", 150 * 225)
     photo = data.chelsea()
     mask = np.indices(photo.shape[:2])[1] // 20 != 7 if masked else None
     first, *others = (fg.segment(photo, cues=model, mask=mask, threads=n) for n in (1, 2, 5))
@@ -220,7 +220,7 @@ def test_importing_is_light_and_telemetry_is_off(run):
     assert run(script) == ["[]", "1"]
 
 
-@pytest.mark.parametrize("level", _native.LEVELS)
+@pytest.mark.parametrize("level", native.INSTRUCTION_SETS)
 def test_each_instruction_set_gives_close_results(level, run, tmp_path):
     photo = shapes.painted(shapes.stacked())
     np.save(tmp_path / "photo.npy", photo)
@@ -228,7 +228,7 @@ def test_each_instruction_set_gives_close_results(level, run, tmp_path):
     os.chdir({str(tmp_path)!r})
     for model in {MODELS}:
         fg.segment(np.load("photo.npy"), cues=model).save(model)
-    print(fg._native.core.__name__)
+    print(fg._base.native.core.__name__)
     """
     assert run(script, FIGUREGROUND_LEVEL=level) == [f"figureground._core_{level}"]
     for model in MODELS:

@@ -5,7 +5,7 @@ from scipy import special
 from skimage import measure
 
 import figureground as fg
-from figureground._native import core
+from figureground._base.native import core
 from figureground.training.merging import fit_merging
 
 STRENGTH, LIGHTNESS_GAP, CONSTANT = 0, 6, 13

@@ -10,8 +10,9 @@ from PIL import Image
 from scipy import ndimage
 
 import figureground as fg
-from figureground import annotations, datasets
+from figureground import annotations
 from figureground.cli import main
+from figureground.training import datasets
 
 needs_torch = pytest.mark.skipif(
     not importlib.util.find_spec("timm") and not os.environ.get("FIGUREGROUND_NO_SKIPS"),
@@ -119,7 +120,7 @@ def test_the_packaged_graph_computes_what_pytorch_does():
     model, (image, _) = fg.load_model("learned"), discs(0)
     with torch.no_grad():
         expected = export.Deployed(export.to_network(model)).eval()(torch.tensor(image))
-    for ours, theirs in zip(model.network.run(image, 1), expected, strict=True):
+    for ours, theirs in zip(model.network.run(1, image=image), expected, strict=True):
         np.testing.assert_allclose(ours, theirs.numpy(), atol=2e-3)
 
 
@@ -161,6 +162,30 @@ def test_fine_tuning_resumes_and_its_model_runs(folder, tmp_path, monkeypatch):
     assert not np.array_equal(model.to_arrays()[name], shipped.to_arrays()[name])
     image, layers = discs(20)
     assert fg.metrics.regions([fg.segment(image, cues=model)], [[layers]]).covering.ods > 0.85
+
+
+@needs_torch
+def test_a_run_does_not_resume_once_a_mask_has_been_edited(folder):
+    from figureground.training.learned import _fingerprint
+
+    before = _fingerprint(datasets.training_data(folder), None, 1)
+    assert _fingerprint(datasets.training_data(folder), None, 1) == before
+    write(folder / "train/masks/0.png", discs(0)[1] > 1)
+    assert _fingerprint(datasets.training_data(folder), None, 1) != before
+
+
+@needs_torch
+def test_tuning_sees_every_setting_of_the_graph():
+    from dataclasses import replace
+
+    from figureground.training import tuning
+
+    (image, layers), model = discs(0), fg.load_model("classic")
+    trial = tuning.RegionTrial(model, [datasets.Example("", image, (layers,))], 1)
+    for change in ({}, {"tau": 0.6}, {"phi": 1.2}, {"radius": 2}, {"small_area": 3}):
+        settings = replace(model.settings, **change)
+        expected = fg.segment(image, cues=model, settings=settings).hierarchy.levels
+        np.testing.assert_array_equal(trial.hierarchies(settings)[0].levels, expected)
 
 
 def test_only_a_learned_model_can_be_fine_tuned(folder, tmp_path):

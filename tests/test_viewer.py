@@ -16,7 +16,7 @@ from scipy import ndimage
 import figureground as fg
 from figureground import viewer
 from figureground.cli import main
-from figureground.plots.colours import ORDER_COLOURS
+from figureground.drawing.colours import ORDER_COLOURS
 
 MARGIN = 20  # around the picture, in the page
 

@@ -13,17 +13,22 @@ import importlib
 from types import ModuleType
 from typing import TYPE_CHECKING
 
-from figureground.cues import Cues
-from figureground.embedding import ConvergenceError, Embedding, angular_embedding
 from figureground.extraction import ColourModel, Cutout, extract
-from figureground.graph import add_ordering, intervening_contour
-from figureground.hierarchy import Hierarchy, owt_ucm
-from figureground.models import Model, detect_cues, load_model
-from figureground.pipeline import segment
-from figureground.regions import Regions
-from figureground.scene import Scene, load
-from figureground.settings import Settings
-from figureground.spectral import spectral_contours
+from figureground.graphs.embedding import ConvergenceError, Embedding, angular_embedding
+from figureground.graphs.graph import Graph
+from figureground.io.images import Picture, read_image
+from figureground.models.base import Model
+from figureground.models.cues import Cues, detect_cues
+from figureground.models.loading import load_model
+from figureground.models.settings import Settings
+from figureground.segmentation.contours import global_contours, spectral_contours
+from figureground.segmentation.graph import add_ordering, intervening_contour, pixel_graph
+from figureground.segmentation.hierarchy import Hierarchy, owt_ucm
+from figureground.segmentation.levels import calibrate, regroup
+from figureground.segmentation.pipeline import segment
+from figureground.segmentation.regions import Regions
+from figureground.segmentation.resolution import enlarge, working_copy
+from figureground.segmentation.scene import Scene, load
 
 if TYPE_CHECKING:
     from figureground import metrics
@@ -36,22 +41,31 @@ __all__ = [
     "Cues",
     "Cutout",
     "Embedding",
+    "Graph",
     "Hierarchy",
     "Model",
+    "Picture",
     "Regions",
     "Scene",
     "Settings",
     "add_ordering",
     "angular_embedding",
+    "calibrate",
     "detect_cues",
+    "enlarge",
     "extract",
+    "global_contours",
     "intervening_contour",
     "load",
     "load_model",
     "metrics",
     "owt_ucm",
+    "pixel_graph",
+    "read_image",
+    "regroup",
     "segment",
     "spectral_contours",
+    "working_copy",
 ]
 
 

@@ -1,5 +1,7 @@
 """Readers for the files in which people's labels come. Every error names its file."""
 
+from __future__ import annotations
+
 import itertools
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -7,11 +9,13 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 from PIL import Image, ImageOps
 
-from figureground import decoding, matlab
-from figureground.files import PathLike
+from figureground._base import checks
+from figureground._base.native import core
+from figureground._base.types import PathLike
+from figureground.io import decoding, matlab
 
 _LOSSY_SUFFIXES = {".jpg", ".jpeg", ".jpe", ".jfif"}
 _MIN_ON_BOUNDARIES = 0.5  # of the ownership marks; with fewer, the segmentation is another one
@@ -54,6 +58,20 @@ def ownership_of_layers(layers: NDArray[Any]) -> OwnershipLabels:
     return OwnershipLabels(vectors, ranks)
 
 
+def boundary_map(labels: ArrayLike) -> NDArray[np.bool_]:
+    """The thin boundaries of an (H, W) label map, exactly as BSDS derives them.
+
+    A pixel stands for the corner below and to the right of it.
+
+    >>> boundary_map([[1, 1, 2], [1, 1, 2]]).astype(int).tolist()
+    [[0, 1, 0], [0, 1, 0]]
+    """
+    padded = np.pad(checks.plane("labels", labels), (0, 1), mode="edge")
+    own = padded[:-1, :-1]
+    corners = (own != padded[1:, :-1]) | (own != padded[:-1, 1:]) | (own != padded[1:, 1:])
+    return core.thin_lines(corners).view(bool)
+
+
 def is_matlab(path: PathLike) -> bool:
     return Path(path).suffix.lower() == ".mat"
 
@@ -74,8 +92,6 @@ def read_boundaries(path: PathLike) -> tuple[NDArray[np.bool_], ...]:
     A picture is either lines of one colour on a plain ground, taken as they are, or a label map,
     which is outlined.
     """
-    from figureground.metrics import boundary_map
-
     if is_matlab(path):
         return tuple(drawn != 0 for drawn in _ground_truth(path, "Boundaries"))
     labels = read_labels(path)

@@ -4,8 +4,9 @@ import os
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from figureground.batch import outputs
-from figureground.files import IMAGE_SUFFIXES, PathLike
+from figureground._base.types import PathLike
+from figureground.io import records
+from figureground.io.files import IMAGE_SUFFIXES
 
 _Identity = tuple[int, int]  # device and inode
 
@@ -37,7 +38,7 @@ class Inputs:
     def endangered_by(self, photo: str) -> str | None:
         """A path that is both an input, under whatever name, and one of the photo's results."""
         stem = self.stem(photo)
-        results = (stem + suffix for suffix in outputs.ALL_SUFFIXES)
+        results = (stem + suffix for suffix in records.ALL_SUFFIXES)
         return next((path for path in results if _identity(path) in self._identities), None)
 
 
@@ -69,7 +70,7 @@ def _photos(path: str, skipped: set[_Identity | None]) -> Iterator[str]:
             if _identity(child) not in skipped:
                 yield from _photos(child, skipped)
         elif Path(name).suffix.lower() in IMAGE_SUFFIXES and not any(
-            name.endswith(suffix) and name.removesuffix(suffix) + outputs.RECORD in found
-            for suffix in outputs.ALL_SUFFIXES
+            name.endswith(suffix) and name.removesuffix(suffix) + records.RECORD in found
+            for suffix in records.ALL_SUFFIXES
         ):
             yield child

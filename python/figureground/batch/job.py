@@ -7,10 +7,10 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Literal
 
-from figureground import files
-from figureground.batch import outputs, records
+from figureground.batch import outputs
 from figureground.batch.recipe import Recipe
-from figureground.batch.records import Record
+from figureground.io import files, records
+from figureground.io.records import Record
 
 _NO_ROOM = (errno.ENOSPC, errno.EDQUOT)
 
@@ -41,7 +41,7 @@ class Job:
 
     @property
     def targets(self) -> list[str]:
-        return [self.stem + suffix for suffix in outputs.ALL_SUFFIXES]
+        return [self.stem + suffix for suffix in records.ALL_SUFFIXES]
 
 
 def segment_photo(job: Job) -> Outcome:

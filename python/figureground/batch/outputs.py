@@ -1,4 +1,4 @@
-"""The files that are written for a photo. Each is named by adding a suffix to the photo's name."""
+"""The files that `segment` writes for a photo."""
 
 from pathlib import Path
 from typing import Any
@@ -6,19 +6,10 @@ from typing import Any
 import numpy as np
 from PIL import Image
 
-from figureground.files import atomic_write
-from figureground.regions import Regions
-from figureground.scene import Scene
-
-SUFFIXES = {
-    "labels": ".labels.png",
-    "ucm": ".ucm.png",
-    "overview": ".overview.jpg",
-    "scene": ".scene.npz",
-}
-WIDE_LABELS = ".labels.tif"  # 32-bit, for more regions than a PNG can number
-RECORD = ".record.json"
-ALL_SUFFIXES = (*SUFFIXES.values(), WIDE_LABELS, RECORD)
+from figureground.io.files import atomic_write
+from figureground.io.records import SUFFIXES, WIDE_LABELS
+from figureground.segmentation.regions import Regions
+from figureground.segmentation.scene import Scene
 
 _PNG_MAX = 65535
 _PNG = {"format": "PNG", "compress_level": 1}  # higher levels take far longer to save little

@@ -5,7 +5,7 @@ from concurrent.futures import Executor, ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass
 
-from figureground.threads import available_cores, thread_count
+from figureground._base.threads import available_cores, thread_count
 
 _CLUSTER_WINDOW = 2048  # keeps a large cluster busy without burdening its scheduler
 

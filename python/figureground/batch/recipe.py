@@ -6,9 +6,9 @@ from pathlib import Path
 from typing import Any
 
 import figureground as fg
-from figureground.batch import records
-from figureground.embedding import Solver
-from figureground.models import KINDS
+from figureground.graphs.embedding import Solver
+from figureground.io import records
+from figureground.models.loading import SHIPPED
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -23,7 +23,7 @@ class Recipe:
     @staticmethod
     def checked(*, cues: str, **options: Any) -> "Recipe":
         """Fails now on a bad model, rather than once for each photo."""
-        if cues in KINDS:
+        if cues in SHIPPED:
             return Recipe(cues=cues, **options)
         if not Path(cues).is_file():
             raise FileNotFoundError(f"cues is {cues!r}, expected learned, classic or a model file")

@@ -5,11 +5,11 @@ from collections.abc import Callable
 from concurrent.futures import CancelledError, Future
 from contextlib import suppress
 
-from figureground import files
 from figureground.batch.inputs import Inputs
 from figureground.batch.job import Job, Outcome, segment_photo
 from figureground.batch.pools import Pool
 from figureground.batch.recipe import Recipe
+from figureground.io import files
 
 _WAKE_SECONDS = 0.2  # Ctrl-C cannot end a wait if another thread took the signal, or on Windows
 

@@ -10,6 +10,7 @@ import click
 from figureground import viewer
 from figureground.batch import outputs
 from figureground.cli.options import json_option, recipe_from, recipe_options
+from figureground.io import records
 
 _PHOTO = "astronaut.png"  # Eileen Collins, by NASA; in the public domain
 
@@ -38,7 +39,7 @@ def command(output: str, as_json: bool, **options: Any) -> None:
     regions = recipe.cut(scene)
     Path(output).mkdir(parents=True, exist_ok=True)
     stem = str(Path(output, "demo").absolute())
-    paths = {kind: stem + outputs.write(kind, stem, scene, regions) for kind in outputs.SUFFIXES}
+    paths = {kind: stem + outputs.write(kind, stem, scene, regions) for kind in records.SUFFIXES}
     paths["page"] = f"{stem}.html"
     viewer.write_page(scene, paths["page"], regions=regions, title=_PHOTO)
 

@@ -1,30 +1,22 @@
 """`figureground evaluate`: score folders of results against people's labels."""
 
 import json
-import math
-import re
 from collections.abc import Callable, Sequence
-from dataclasses import asdict
-from functools import partial
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import click
-import numpy as np
-from tqdm import tqdm
 
-from figureground import annotations, checks, files, metrics
+from figureground import metrics
+from figureground._base import checks
 from figureground.cli.options import json_option, threads_option
+from figureground.io import files
 from figureground.metrics import folders, inputs, plots
+from figureground.metrics import reports as scoring
 from figureground.metrics.folders import LABELS, SCENE, UCM, Pair
-from figureground.scene import Scene
-
-Scores = TypeVar("Scores")
-Report = dict[str, Any]
 
 _EXISTING = click.Path(exists=True, path_type=Path)
 _PLOT_FORMATS = ("png", "pdf", "svg")
-_HIERARCHY_VARIABLES = ("ucm2", "segs")
 
 _thresholds_option = click.option(
     "--thresholds",
@@ -88,20 +80,10 @@ def boundaries(
     paired = _paired(results, truth, (SCENE, UCM, LABELS))
     if plot is not None:
         _check_plot(plot, [pair for _, pairs in paired for pair in pairs])
-    curves, reports = {}, []
+    curves, reports = {}, {}
     for folder, pairs in paired:
-        scores = curves[click.format_filename(folder)] = _score(
-            partial(metrics.boundaries, **options),
-            pairs,
-            partial(folders.read_result, variables=_HIERARCHY_VARIABLES, as_labels=labels),
-            lambda pair: _people(annotations.read_boundaries, pair.truths),
-        )
-        names = ("thresholds", "recall", "precision", "f")
-        reports.append(
-            _report(folder, pairs, [asdict(point) for point in scores.per_image])
-            | {name: getattr(scores, name) for name in ("ods", "ois", "ap", "threshold")}
-            | {"curve": {name: getattr(scores, name).tolist() for name in names}}
-        )
+        scored = scoring.boundaries(pairs, labels=labels, **options)
+        reports[folder], curves[click.format_filename(folder)] = scored
     _print(reports, as_json, {"ODS": "ods", "OIS": "ois", "AP": "ap", "threshold": "threshold"})
     if plot is not None:
         with files.atomic_write(plot) as file:
@@ -117,25 +99,12 @@ def regions(results: Sequence[Path], truth: Path, as_json: bool, thresholds: int
     or of what `figureground segment` wrote: whole hierarchies if it had `--write scene`, and else
     the one cut in its labels. A truth is a BSDS .mat file or a label map.
     """
-    headings = {"covering": "covering", "pri": "PRI", "vi": "VI"}
-    reports = []
+    reports = {}
     for folder, pairs in _paired(results, truth, (SCENE, LABELS)):
         if any(pair.result.name.endswith(LABELS) for pair in pairs):
             click.echo("Scoring one cut; `segment --write scene` gives every cut.", err=True)
-        scores = _score(
-            partial(metrics.regions, thresholds=thresholds),
-            pairs,
-            partial(folders.read_result, variables=_HIERARCHY_VARIABLES, as_labels=True),
-            lambda pair: _people(annotations.read_segmentations, pair.truths),
-        )
-        measures = {name: getattr(scores, name) for name in headings}
-        images = [{n: m.per_image[i] for n, m in measures.items()} for i in range(len(pairs))]
-        report = _report(folder, pairs, images)
-        for name, measure in measures.items():
-            report |= {f"{name}_{at}": getattr(measure, at) for at in ("ods", "ois", "threshold")}
-        curve = {name: measure.curve.tolist() for name, measure in measures.items()}
-        report["covering_best"] = scores.best_covering
-        reports.append(report | {"curve": {"thresholds": scores.thresholds.tolist(), **curve}})
+        reports[folder] = scoring.regions(pairs, thresholds=thresholds)
+    headings = dict(zip(scoring.REGION_MEASURES, ("covering", "PRI", "VI"), strict=True))
     columns = {
         f"{h} {at.upper()}": f"{n}_{at}" for n, h in headings.items() for at in ("ods", "ois")
     }
@@ -164,19 +133,10 @@ def order(
     which larger is in front (grey pictures, .npy, or .mat with `order`), or of (H, W, 2) vectors
     that point at the figure (.npy, or .mat with `ownership`). A truth is a .mat file with gtStruct.
     """
-    columns = {
-        "order": "order_accuracy",
-        "on contours": "contour_ownership",
-        "matched": "contours_matched",
-        "local": "local_ownership",
-    }
-    reports = [
-        _report(folder, pairs)
-        | dict.fromkeys(columns.values())
-        | _order_scores(pairs, segmentations, options)
-        for folder, pairs in _paired(results, truth, (SCENE,))
-    ]
-    _print(reports, as_json, columns)
+    paired = _paired(results, truth, (SCENE,))
+    reports = {folder: scoring.order(pairs, segmentations, **options) for folder, pairs in paired}
+    headings = ("order", "on contours", "matched", "local")
+    _print(reports, as_json, dict(zip(headings, scoring.ORDER_MEASURES, strict=True)))
 
 
 @_subcommand
@@ -189,52 +149,9 @@ def masks(results: Sequence[Path], truth: Path, as_json: bool, no_band: bool) ->
     Results and truths are pictures with a white figure, or cut-outs with a transparent ground.
     Grey 128 in a truth marks a band that is not scored, as in the GrabCut data.
     """
-    reports = []
-    for folder, pairs in _paired(results, truth, ()):
-        scores = _score(
-            partial(metrics.masks, ignore=None if no_band else 128),
-            pairs,
-            annotations.read_soft_mask,
-            _true_mask,
-        )
-        each = zip(scores.image_ious, scores.image_error_rates, strict=True)
-        images = [{"iou": iou, "error_rate": rate} for iou, rate in each]
-        reports.append(
-            _report(folder, pairs, images) | {"iou": scores.iou, "error_rate": scores.error_rate}
-        )
+    paired, ignore = _paired(results, truth, ()), None if no_band else 128
+    reports = {folder: scoring.masks(pairs, ignore=ignore) for folder, pairs in paired}
     _print(reports, as_json, {"IoU": "iou", "error rate": "error_rate"})
-
-
-def _order_scores(pairs: list[Pair], segmentations: Path, options: dict[str, Any]) -> Report:
-    """Those of the measures that the first result can give."""
-    sources = folders.truth_files(segmentations, {pair.name: pair.truths[0] for pair in pairs})
-    read = partial(folders.read_result, variables=("order", "ownership"))
-
-    def read_truth(pair: Pair) -> list[annotations.OwnershipLabels]:
-        drawn = _people(annotations.read_segmentations, sources[pair.name])
-        return _people(lambda path: annotations.read_ownership(path, drawn), pair.truths)
-
-    first = read(pairs[0].result)
-    if not isinstance(first, Scene) and np.ndim(first) == 3:
-        return {"local_ownership": _score(metrics.local_ownership, pairs, read, read_truth)}
-    report = {"order_accuracy": _score(metrics.order_accuracy, pairs, read, read_truth)}
-    if isinstance(first, Scene):
-        on = _score(partial(metrics.contour_ownership, **options), pairs, read, read_truth)
-        report |= {"contour_ownership": on.accuracy, "contours_matched": on.matched}
-        ownership = None if first.cues is None else first.cues.ownership
-        if ownership is not None and ownership.shape[:2] == first.order.shape:
-            report["local_ownership"] = _score(metrics.local_ownership, pairs, read, read_truth)
-    return {name: value for name, value in report.items() if not math.isnan(value)}
-
-
-def _true_mask(pair: Pair) -> Any:
-    if len(pair.truths) > 1:
-        raise ValueError(f"{pair.truths[0].parent} holds several masks, expected one for a photo")
-    return annotations.read_true_mask(pair.truths[0])
-
-
-def _people(read: Callable[[Path], Sequence[Any]], paths: Sequence[Path]) -> list[Any]:
-    return [person for path in paths for person in read(path)]
 
 
 def _paired(
@@ -253,35 +170,9 @@ def _check_plot(path: Path, pairs: Sequence[Pair]) -> None:
     plots.blank_figure()
 
 
-def _score(
-    metric: Callable[[Any, Any], Scores],
-    pairs: Sequence[Pair],
-    read_result: Callable[[Path], Any],
-    read_truth: Callable[[Pair], Any],
-) -> Scores:
-    """Run a metric over files, showing progress. Where it blames `maps[3]`, name the file."""
-    try:
-        with tqdm(pairs, unit="image", leave=False, disable=None) as progress:
-            return metric((read_result(pair.result) for pair in progress), map(read_truth, pairs))
-    except (ValueError, TypeError) as error:
-        blamed = re.match(r"(maps|results|orders|cues|truths)\[(\d+)\](\[\d+\])? ", str(error))
-        if blamed is None:
-            raise
-        pair = pairs[int(blamed[2])]
-        truth = pair.truths[0] if len(pair.truths) == 1 else pair.truths[0].parent
-        culprit, other = (truth, pair.result) if blamed[1] == "truths" else (pair.result, truth)
-        raise ValueError(f"{culprit} {str(error)[blamed.end() :]} (paired with {other})") from error
-
-
-def _report(folder: Path, pairs: Sequence[Pair], images: Sequence[Report] = ()) -> Report:
-    report: Report = {"results": str(folder), "images": len(pairs)}
-    if images:
-        report["per_image"] = {pair.name: row for pair, row in zip(pairs, images, strict=True)}
-    return report
-
-
-def _print(reports: Sequence[Report], as_json: bool, columns: dict[str, str]) -> None:
+def _print(found: dict[Path, scoring.Report], as_json: bool, columns: dict[str, str]) -> None:
     """Print the reports, or a table of them with `columns`, from heading to key."""
+    reports = [{"results": str(folder)} | report for folder, report in found.items()]
     if as_json:
         click.echo(json.dumps(reports))
         return

@@ -10,14 +10,14 @@ from numpy.typing import NDArray
 from PIL import Image
 
 import figureground as fg
-from figureground import files, images
 from figureground.cli.options import json_option, threads_option
 from figureground.extraction.cutout import save_options
 from figureground.extraction.pipeline import METHODS
-from figureground.scene import is_scene_file
+from figureground.extraction.scribbles import read_scribble
+from figureground.io import files
+from figureground.segmentation.scene import is_scene_file
 
 _FILE = click.Path(dir_okay=False, path_type=Path)
-_MOST_BETWEEN = 0.1  # of a scribble file's pixels in mid-tones; with more it is a photo
 
 
 def _parse_box(_context: object, _option: object, text: str | None) -> list[float] | None:
@@ -28,24 +28,6 @@ def _parse_box(_context: object, _option: object, text: str | None) -> list[floa
     except ValueError:
         raise click.BadParameter(f"{text!r} is not LEFT,TOP,RIGHT,BOTTOM in pixels") from None
     return [left, top, right, bottom]
-
-
-def _read_scribble(path: Path | None) -> NDArray[np.bool_] | None:
-    """The strokes on a transparent layer, whatever their colour, or else the light on the dark."""
-    if path is None:
-        return None
-    layer = images.load(path)
-    if layer.mask is not None:
-        return layer.mask
-    brightness = layer.pixels.max(axis=2).astype(np.float32)
-    level = (brightness - brightness.min()) / (np.ptp(brightness) or 1)
-    is_photo = np.mean((level > 0.15) & (level < 0.7)) > _MOST_BETWEEN
-    if is_photo or np.mean(level > 0.5) > 0.5:  # light strokes, or light paper?
-        raise ValueError(
-            f"{path} is {'full of mid-tones' if is_photo else 'mostly light'}, expected light "
-            "strokes on a dark ground; a transparent layer may hold marks of any colour and size"
-        )
-    return level > 0.5
 
 
 def _check_outputs(outputs: list[Path], inputs: list[Path]) -> None:
@@ -115,8 +97,8 @@ def command(
     cutout = fg.extract(
         fg.load(source) if is_scene_file(source) else source,
         box=box,
-        figure=_read_scribble(figure),
-        ground=_read_scribble(ground),
+        figure=None if figure is None else read_scribble(figure),
+        ground=None if ground is None else read_scribble(ground),
         method=method,
         cues=None if cues is None else fg.load_model(cues),
         seed=seed,

@@ -3,13 +3,13 @@
 import importlib.util
 import json
 import platform
-from pathlib import Path
 
 import click
 
 import figureground as fg
-from figureground import _native, models, threads
+from figureground._base import native, threads
 from figureground.cli.options import json_option
+from figureground.models.loading import SHIPPED
 
 _EXTRAS = {  # the modules that each one installs
     "dask": ("distributed",),
@@ -24,18 +24,17 @@ _EXTRAS = {  # the modules that each one installs
 @json_option
 def command(as_json: bool) -> None:
     """Show the version, the instruction set and threads in use, and what is installed."""
-    folder = Path(models.__file__).parent
-    shipped = {kind: str(p) for kind in models.KINDS if (p := folder / f"{kind}.npz").is_file()}
+    shipped = {name: str(path) for name, path in SHIPPED.items() if path.is_file()}
     extras = {name: all(map(importlib.util.find_spec, needs)) for name, needs in _EXTRAS.items()}
     facts = {
         "version": fg.__version__,
         "python": platform.python_version(),
         "platform": platform.platform(),
-        "instruction_set": _native.LEVEL,
-        "instruction_sets": _native.LEVELS,
+        "instruction_set": native.INSTRUCTION_SET,
+        "instruction_sets": native.INSTRUCTION_SETS,
         "threads": threads.thread_count(None),
         "cores": threads.available_cores(),
-        "spectra": _native.core.has_spectra,
+        "spectra": native.core.has_spectra,
         "models": shipped,
         "extras": extras,
     }
@@ -43,10 +42,11 @@ def command(as_json: bool) -> None:
         click.echo(json.dumps(facts))
         return
 
+    available = ", ".join(native.INSTRUCTION_SETS)
     lines = {
         "figureground": facts["version"],
         "Python": f"{facts['python']} on {facts['platform']}",
-        "Instruction set": f"{_native.LEVEL} (available: {', '.join(_native.LEVELS)})",
+        "Instruction set": f"{native.INSTRUCTION_SET} (available: {available})",
         "Threads": f"{facts['threads']} (cores: {facts['cores']})",
         "Spectra solver": "yes" if facts["spectra"] else "no; install libspectra-dev and rebuild",
         "Models": ", ".join(shipped) or "none",

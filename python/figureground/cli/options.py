@@ -5,10 +5,10 @@ from typing import Any
 
 import click
 
-from figureground import checks
+from figureground._base import checks
+from figureground._base.threads import MAX_THREADS
 from figureground.batch.recipe import Recipe
-from figureground.embedding import SOLVERS
-from figureground.threads import MAX_THREADS
+from figureground.graphs.embedding import SOLVERS
 
 _RECIPE_OPTIONS = (
     click.option(

@@ -15,19 +15,20 @@ from typing import Any
 import click
 from tqdm import tqdm
 
-from figureground.batch import outputs, pools
+from figureground.batch import pools
 from figureground.batch.inputs import Inputs
 from figureground.batch.job import Outcome
 from figureground.batch.run import run
 from figureground.cli.options import json_option, recipe_from, recipe_options
+from figureground.io import records
 
 _INTERRUPTED = 130  # the shell's status for Ctrl-C
 
 
 def _kinds(_context: click.Context, _option: click.Parameter, text: str) -> tuple[str, ...]:
     kinds = tuple(dict.fromkeys(kind.strip() for kind in text.split(",")))
-    if not outputs.SUFFIXES.keys() >= set(kinds):
-        raise click.BadParameter(f"got {text!r}, expected some of {','.join(outputs.SUFFIXES)}")
+    if not records.SUFFIXES.keys() >= set(kinds):
+        raise click.BadParameter(f"got {text!r}, expected some of {','.join(records.SUFFIXES)}")
     return kinds
 
 
@@ -49,7 +50,7 @@ def _kinds(_context: click.Context, _option: click.Parameter, text: str) -> tupl
     show_default=True,
     callback=_kinds,
     metavar="LIST",
-    help=f"Which results to write, of {','.join(outputs.SUFFIXES)}.",
+    help=f"Which results to write, of {','.join(records.SUFFIXES)}.",
 )
 @click.option(
     "-j",

@@ -11,9 +11,11 @@ from typing import Any
 
 import click
 
-from figureground import files, models
+from figureground._base.threads import thread_count
 from figureground.cli.options import json_option
-from figureground.threads import thread_count
+from figureground.io import files
+from figureground.models.learned import LearnedModel
+from figureground.models.loading import load_model
 
 _DATA_HELP = """DATA holds either the public data sets, or train/ and val/ with your own photos in
 images/ and their labels in segments/, layers/ or masks/."""
@@ -42,7 +44,7 @@ def _shared_options(function: Callable[..., None]) -> Callable[..., None]:
 
 
 def _run(kind: str, data: str, output: Path, as_json: bool, **options: Any) -> None:
-    from figureground import datasets
+    from figureground.training import datasets
 
     if output.suffix.lower() != ".npz":  # which also keeps it off the photos and their labels
         raise ValueError(f"cannot write {output}: expected a name ending in .npz")
@@ -90,8 +92,8 @@ def classic(**options: Any) -> None:
 )
 def learned(start: str | None, steps: int, refit_steps: int | None, **options: Any) -> None:
     """Fit the network and the settings. Run it again to resume after an interruption."""
-    model = None if start is None else models.load_model(start)
-    if not isinstance(model, models.LearnedModel | None):
+    model = None if start is None else load_model(start)
+    if not isinstance(model, LearnedModel | None):
         raise ValueError(f"--from is {start!r}, expected a learned model")
     if start is not None:
         files.refuse_to_overwrite(options["output"], start)

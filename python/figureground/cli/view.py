@@ -8,10 +8,10 @@ import click
 from click.core import ParameterSource
 
 import figureground as fg
-from figureground import files, viewer
-from figureground.batch import outputs
+from figureground import viewer
 from figureground.cli.options import json_option, recipe_from, recipe_options
-from figureground.scene import is_scene_file
+from figureground.io import files, records
+from figureground.segmentation.scene import is_scene_file
 
 
 @click.command("view", short_help="Write a page for exploring a photo's regions.")
@@ -37,7 +37,7 @@ def command(
 
     scene = fg.load(source) if is_scene else recipe.segment(source, threads=None)
     regions = recipe.cut(scene)
-    title = click.format_filename(source, shorten=True).removesuffix(outputs.SUFFIXES["scene"])
+    title = click.format_filename(source, shorten=True).removesuffix(records.SUFFIXES["scene"])
     Path(output).parent.mkdir(parents=True, exist_ok=True)
     viewer.write_page(scene, output, regions=regions, title=title)
 

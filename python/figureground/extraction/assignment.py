@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from figureground.extraction.colours import ColourModel
 from figureground.extraction.hints import Hints
 from figureground.extraction.window import Window
-from figureground.images import Picture
+from figureground.io.images import Picture
 
 
 @dataclass(frozen=True)

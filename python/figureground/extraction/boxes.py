@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from figureground import checks
+from figureground._base import checks
 
 
 class Box(NamedTuple):

@@ -7,10 +7,10 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from figureground import images
-from figureground._native import core
-from figureground.images import ImageLike, Picture
-from figureground.threads import thread_count
+from figureground._base.native import core
+from figureground._base.threads import thread_count
+from figureground.io import images
+from figureground.io.images import ImageLike, Picture
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -36,7 +36,7 @@ class ColourModel:
         self, image: ImageLike | Picture, *, threads: int | None = None
     ) -> NDArray[np.float32]:
         """(H, W): log(f_fg / f_bg) at each pixel. A colour new to both counts as ground."""
-        pixels = images.load(image).rgb8()
+        pixels = images.read_image(image).rgb8()
         return core.colour_log_ratio(
             self.samples, self.figure, self.bandwidth, pixels, thread_count(threads)
         )
@@ -45,6 +45,6 @@ class ColourModel:
         self, image: ImageLike | Picture, *, threads: int | None = None
     ) -> NDArray[np.float32]:
         """(H, W): f_fg / (f_fg + f_bg), from colour alone. Transparent pixels get 0."""
-        picture = images.load(image)
+        picture = images.read_image(image)
         figure = 1 / (1 + np.exp(-self.log_ratio(picture, threads=threads)))
         return figure if picture.mask is None else figure * picture.mask

@@ -11,14 +11,15 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
-from figureground._native import core
+from figureground._base.native import core
+from figureground._base.threads import thread_count
+from figureground._base.types import PathLike
 from figureground.extraction.assignment import Request
 from figureground.extraction.boxes import Box, frame
 from figureground.extraction.colours import ColourModel
 from figureground.extraction.guided import Analysis
 from figureground.extraction.sources import Source
-from figureground.files import PathLike, atomic_write
-from figureground.threads import thread_count
+from figureground.io.files import atomic_write
 
 _NOTEBOOK_SIZE = (768, 768)
 _LARGEST_PNG_PROFILE = 1 << 20  # bytes; Pillow refuses to open a file with more

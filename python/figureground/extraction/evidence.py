@@ -7,13 +7,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from figureground._native import core
-from figureground.embedding import embed
+from figureground._base.native import core
 from figureground.extraction.hints import Hints
 from figureground.extraction.sources import WindowCues
 from figureground.extraction.window import FIGURE, GROUND, Window
-from figureground.graph import Measurements
-from figureground.settings import Settings
+from figureground.graphs.embedding import angular_embedding
+from figureground.graphs.graph import Graph
+from figureground.models.settings import Settings
 
 Values = NDArray[np.floating]
 
@@ -137,5 +137,7 @@ def _order(
     weights = length * (np.exp(-contour / _ORDERING.rho) + ordering)
     upper = csr_array((weights, tuple(links.T)), shape=(count, count))
     matrix = upper + upper.T.conj()
-    graph = Measurements(matrix.data, matrix.indices, matrix.indptr)
-    return embed(graph, _ORDERING, "multilevel", 1).order
+    graph = Graph(matrix.data, matrix.indices, matrix.indptr)
+    return angular_embedding(
+        graph, n_vectors=1, tol=_ORDERING.tol, per_component=True, threads=1
+    ).order

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 from numpy.typing import NDArray
 
-from figureground._native import core
+from figureground._base.native import core
 from figureground.extraction.assignment import Assignment, Request
 from figureground.extraction.boxes import Box
 from figureground.extraction.evidence import RegionGraph, Values

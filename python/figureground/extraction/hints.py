@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from figureground import checks
+from figureground._base import checks
 from figureground.extraction.boxes import Box, frame
-from figureground.images import Picture
+from figureground.io.images import Picture
 
 Scribble = NDArray[np.bool_] | None  # None in place of one without pixels
 

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from figureground._native import core
+from figureground._base.native import core
 from figureground.extraction.assignment import Assignment, Request
 from figureground.extraction.boxes import frame
 from figureground.extraction.window import FIGURE, Window, bounded_shape

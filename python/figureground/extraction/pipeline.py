@@ -7,18 +7,20 @@ from dataclasses import replace
 
 from numpy.typing import ArrayLike
 
-from figureground import checks, images, models
-from figureground.cues import Cues, check_shape
+from figureground._base import checks
+from figureground._base.threads import thread_count
 from figureground.extraction import guided, kde
 from figureground.extraction.assignment import Request
 from figureground.extraction.colours import ColourModel
 from figureground.extraction.cutout import Cutout, Origin
 from figureground.extraction.hints import Hints
 from figureground.extraction.sources import Detector, Maps, Source
-from figureground.images import ImageLike, Picture
-from figureground.models import Model
-from figureground.scene import Scene
-from figureground.threads import thread_count
+from figureground.io import images
+from figureground.io.images import ImageLike, Picture
+from figureground.models.base import Model
+from figureground.models.cues import Cues, check_shape
+from figureground.models.loading import cue_model
+from figureground.segmentation.scene import Scene
 
 METHODS = ("guided", "kde")
 
@@ -122,16 +124,16 @@ def _origin(
         if isinstance(image, Cutout):
             return image._origin
         source = Maps.of_scene(image)
-        picture = images.load(image.image, mask=image.hierarchy.leaves)
+        picture = images.read_image(image.image, mask=image.hierarchy.leaves)
         picture = replace(picture, profile=image.profile)
     else:
-        picture = images.load(image, mask=mask, value_range=value_range)
+        picture = images.read_image(image, mask=mask, value_range=value_range)
     return Origin(Request(picture, Hints(), None, 0, 1), "guided", source, None)
 
 
 def _source(cues: str | Model | Cues, picture: Picture) -> Source:
     if not isinstance(cues, Cues):
-        model = models.resolve(cues)
+        model = cue_model(cues)
         return Detector(cues if isinstance(cues, str) else model)
     check_shape(cues, picture.shape)
     return Maps.of_cues(cues)

@@ -5,13 +5,13 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from figureground import images, models
-from figureground.cues import Cues, Floats
+from figureground._base.types import Floats
 from figureground.extraction.boxes import Box, frame
 from figureground.extraction.window import Window, bounded_shape
-from figureground.images import Picture
-from figureground.models import Model
-from figureground.scene import Scene
+from figureground.io.images import Picture
+from figureground.models.base import Model
+from figureground.models.cues import Cues, detect_cues
+from figureground.segmentation.scene import Scene
 
 _SIDE = 256  # the network learned its figures on views of this size
 _MAP_SIDE = 320  # the area, as a square's side, to which given maps are shrunk
@@ -40,7 +40,7 @@ class Detector:
     def cues(self, picture: Picture, box: Box | None, threads: int) -> WindowCues:
         shape = (_SIDE, _SIDE) if box else bounded_shape(picture.shape, _SIDE, enlarge=True)
         window = Window.of(picture, box or frame(picture.shape), shape, threads)
-        cues = models.resolve(self.model).detect(images.load(window.pixels), threads)
+        cues = detect_cues(window.pixels, self.model, threads=threads)
         figure = None if cues.figure is None else _log_odds(cues.figure)
         return WindowCues(window, cues.edges, cues.ownership, figure, classic=figure is None)
 

@@ -8,10 +8,10 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
-from figureground._native import core
+from figureground._base.native import core
 from figureground.extraction.boxes import Box
 from figureground.extraction.hints import Hints
-from figureground.images import Picture
+from figureground.io.images import Picture
 
 FREE, FIGURE, GROUND, ABSENT = range(4)  # the core's `Hint`
 
@@ -86,10 +86,10 @@ class Window:
         """A probability on the working grid, brought to the picture's size; 0 outside the box."""
         if self.shape != self.box.shape:
             coarse, span = self.pixels, np.divide(self.box.shape, self.shape)
-            for level, fine in reversed(list(enumerate(self.pyramid))):
-                down, across = 2**level / span
+            for octave, fine in reversed(list(enumerate(self.pyramid))):
+                down, across = 2**octave / span
                 figure = core.upsample_along_edges(figure, coarse, fine, down, across, threads)
-                coarse, span = fine, np.full(2, 2**level)
+                coarse, span = fine, np.full(2, 2**octave)
         if self.box.shape == self.picture_shape:
             return figure
         whole = np.zeros(self.picture_shape, np.float32)

@@ -4,15 +4,16 @@ Each score takes two iterables with one item for each image, the results and the
 them as it goes, so generators keep memory flat.
 """
 
+from figureground.annotations import boundary_map
 from figureground.metrics.boundary import BoundaryScores, OperatingPoint, boundaries
 from figureground.metrics.mask import MaskScores, masks
+from figureground.metrics.matching import match_pixels
 from figureground.metrics.ownership import (
     ContourOwnership,
     contour_ownership,
     local_ownership,
     order_accuracy,
 )
-from figureground.metrics.pixels import boundary_map, match_pixels
 from figureground.metrics.plots import plot_precision_recall
 from figureground.metrics.region import RegionMeasure, RegionScores, regions
 

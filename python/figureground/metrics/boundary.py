@@ -9,10 +9,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from figureground._native import core
+from figureground._base import checks
+from figureground._base.native import core
+from figureground._base.threads import thread_count
+from figureground.annotations import boundary_map
 from figureground.metrics import inputs
-from figureground.metrics.pixels import boundary_map
-from figureground.threads import thread_count
 
 _BATCH_PIXELS = 1_000_000  # for each thread: enough photos to even out, and little memory
 _BLEND = np.linspace(0, 1, 100)  # the points tried between two thresholds
@@ -118,7 +119,7 @@ def _pixel_map(name: str, result: Any, shape: inputs.Shape) -> NDArray[Any]:
     )
     if np.shape(array) == inputs.ucm2_shape(shape):
         array = np.asarray(array)[2::2, 2::2]
-    return inputs.plane(name, array, shape)
+    return checks.plane(name, array, shape)
 
 
 def _greys(count: int, white: int) -> NDArray[np.float64]:

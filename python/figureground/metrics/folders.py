@@ -11,14 +11,15 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from figureground import annotations, matlab, scene
-from figureground.batch import outputs
-from figureground.batch.records import Record
-from figureground.files import IMAGE_SUFFIXES
+from figureground import annotations
+from figureground.io import matlab, records
+from figureground.io.files import IMAGE_SUFFIXES
+from figureground.io.records import Record
+from figureground.segmentation import scene
 
 # What `figureground segment` appends to a photo's name.
 SCENE, UCM, LABELS, _OVERVIEW = (
-    outputs.SUFFIXES[kind] for kind in ("scene", "ucm", "labels", "overview")
+    records.SUFFIXES[kind] for kind in ("scene", "ucm", "labels", "overview")
 )
 
 _SUFFIXES = IMAGE_SUFFIXES | {".mat", ".npy", ".npz"}
@@ -29,6 +30,11 @@ class Pair:
     name: str
     result: Path
     truths: tuple[Path, ...]  # one file, or one for each person
+
+    @property
+    def truth(self) -> Path:
+        """The file, or the folder of several."""
+        return self.truths[0] if len(self.truths) == 1 else self.truths[0].parent
 
 
 def pairs(results: Path, truths: Path, own_endings: Sequence[str]) -> list[Pair]:

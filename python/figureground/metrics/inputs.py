@@ -3,17 +3,28 @@
 import itertools
 import math
 from collections.abc import Iterable, Iterator, Mapping
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from figureground import checks
+from figureground._base import checks
 
 TOLERANCE = 0.0075  # how far a match may be, as a share of the image's diagonal
 MAX_THRESHOLDS = 10_000
 
 Shape = tuple[int, ...]
+
+
+class Named(NamedTuple):
+    """A result or a truth that errors call by this name, and not by its place in a list."""
+
+    name: str
+    item: Any
+
+
+def _named(item: Any, place: str) -> Named:
+    return item if isinstance(item, Named) else Named(place, item)
 
 
 def paired(
@@ -32,22 +43,10 @@ def paired(
         if result is end or truth is end:
             short, long = (name, "truths") if result is end else ("truths", name)
             raise ValueError(f"{short} has {count} items, expected as many as {long}")
-        yield f"{name}[{count}]", result, f"truths[{count}]", truth
+        yield *_named(result, f"{name}[{count}]"), *_named(truth, f"truths[{count}]")
         count += 1
     if count == 0:
         raise ValueError(f"{name} is empty, expected at least one image")
-
-
-def plane(name: str, value: ArrayLike, shape: Shape | None = None) -> NDArray[Any]:
-    """An (H, W) array of finite numbers, of the truth's `shape` if that is given."""
-    array = checks.real_array(name, value)
-    if array.ndim != 2 or shape not in (None, array.shape):
-        wanted = "(H, W)" if shape is None else f"the truth's {shape}"
-        raise ValueError(f"{name} has shape {array.shape}, expected {wanted}")
-    checks.size(name, array.shape)
-    if array.dtype.kind == "f" and not np.isfinite(array).all():
-        raise ValueError(f"{name} holds NaN or infinity, expected finite values")
-    return array
 
 
 def planes(name: str, value: Any, shape: Shape | None = None) -> list[tuple[str, NDArray[Any]]]:
@@ -55,9 +54,11 @@ def planes(name: str, value: Any, shape: Shape | None = None) -> list[tuple[str,
     if isinstance(value, list | tuple) and not value:
         raise ValueError(f"{name} is empty, expected at least one (H, W) map")
     if not is_stack(value):
-        return [(name, plane(name, value, shape))]
-    shape = shape or plane(f"{name}[0]", value[0]).shape
-    return [(f"{name}[{i}]", plane(f"{name}[{i}]", item, shape)) for i, item in enumerate(value)]
+        return [(name, checks.plane(name, value, shape))]
+    shape = shape or checks.plane(f"{name}[0]", value[0]).shape
+    return [
+        (f"{name}[{i}]", checks.plane(f"{name}[{i}]", item, shape)) for i, item in enumerate(value)
+    ]
 
 
 def is_stack(value: Any) -> bool:

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from figureground import checks
+from figureground._base import checks
 from figureground.metrics import inputs
 
 
@@ -40,8 +40,8 @@ def masks(results: Iterable[Any], truths: Iterable[Any], *, ignore: int | None =
         checks.integer("ignore", ignore, -(2**31), 2**31)
     ious, errors = [], []
     for name, result, truth_name, truth in inputs.paired("results", results, truths):
-        truth = inputs.plane(truth_name, truth)
-        result = inputs.plane(name, result.mask if hasattr(result, "rgba") else result, truth.shape)
+        truth = checks.plane(truth_name, truth)
+        result = checks.plane(name, result.mask if hasattr(result, "rgba") else result, truth.shape)
         scored = np.ones(truth.shape, bool) if ignore is None else truth != ignore
         if not scored.any():
             raise ValueError(f"{truth_name} is {ignore} everywhere, expected some pixels to score")

@@ -12,11 +12,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from figureground import checks
-from figureground._native import core
-from figureground.annotations import OwnershipLabels
+from figureground._base import checks
+from figureground._base.native import core
+from figureground.annotations import OwnershipLabels, boundary_map
 from figureground.metrics import inputs
-from figureground.metrics.pixels import boundary_map, match_pixels
+from figureground.metrics.matching import match_pixels
 
 _Truths = Iterable[Sequence[OwnershipLabels] | OwnershipLabels]
 
@@ -39,7 +39,7 @@ def order_accuracy(orders: Iterable[Any], truths: _Truths) -> float:
     """
     votes = np.zeros(3, np.int64)
     for name, result, people in _labelled("orders", orders, truths):
-        order = inputs.plane(name, getattr(result, "order", result), people[0].segmentation.shape)
+        order = checks.plane(name, getattr(result, "order", result), people[0].segmentation.shape)
         for person in people:
             regions = inputs.labels("segmentation", person.segmentation)
             votes += core.count_ordered_pairs(order, regions, person.marked)
@@ -132,7 +132,7 @@ def _labels_and_order(
         )
     elif threshold is not None:
         raise ValueError(f"threshold is {threshold}, expected None: {name} is already cut")
-    labels, order = (inputs.plane(name, array, shape) for array in result)
+    labels, order = (checks.plane(name, array, shape) for array in result)
     # Measured from its least value, a constant order has means that are exactly equal.
     return inputs.labels(name, labels), order.astype(np.float64) - order.min()
 

@@ -9,7 +9,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from figureground._native import core
+from figureground._base import checks
+from figureground._base.native import core
 from figureground.metrics import inputs
 
 
@@ -58,7 +59,7 @@ def regions(
         result = _arrays(result)
         if not inputs.is_stack(result) and np.shape(result) == inputs.ucm2_shape(shape):
             steps = inputs.same_steps(name, levels, steps)
-            ucm2 = inputs.strengths(name, inputs.plane(name, result), thresholds)
+            ucm2 = inputs.strengths(name, checks.plane(name, result), thresholds)
             rows.append(core.score_hierarchy(ucm2, levels, people))
         else:
             cuts = inputs.label_maps(name, result, shape)

@@ -3,19 +3,28 @@
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass
-from typing import Any, ClassVar, Self
+from typing import Any, ClassVar, NamedTuple, Self
 
 from numpy.typing import NDArray
 
-from figureground import archive
-from figureground.cues import Cues
-from figureground.files import PathLike
-from figureground.images import Picture
-from figureground.settings import Settings
+from figureground._base.types import Floats, PathLike
+from figureground.io import archive
+from figureground.io.images import Picture
+from figureground.models.settings import Settings
 
-FORMAT = archive.Format("model", version=1, max_bytes=64 << 20)
+FORMAT = archive.Format("model", version=2, max_bytes=64 << 20)
 
 Arrays = Mapping[str, NDArray[Any]]
+
+
+class CueMaps(NamedTuple):
+    """The arguments of `Cues`."""
+
+    edges: Floats
+    ownership: Floats
+    oriented: Floats
+    figure: Floats | None = None
+    merge_weights: Floats | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,16 +34,21 @@ class Model(ABC):
     kind: ClassVar[str]
     settings: Settings
 
+    @property
     @abstractmethod
-    def detect(self, picture: Picture, threads: int) -> Cues: ...
+    def architecture(self) -> str:
+        """Names the computation that the numbers go into. A changed one gets a new name."""
+
+    @abstractmethod
+    def detect(self, picture: Picture, threads: int) -> CueMaps: ...
 
     @abstractmethod
     def to_arrays(self) -> Arrays: ...
 
     @classmethod
     @abstractmethod
-    def from_arrays(cls, arrays: Arrays, settings: Settings) -> Self: ...
+    def from_arrays(cls, architecture: str, arrays: Arrays, settings: Settings) -> Self: ...
 
     def save(self, path: PathLike) -> None:
-        header = {"kind": self.kind, "settings": asdict(self.settings)}
-        archive.write(path, FORMAT, header, self.to_arrays())
+        header = {"architecture": self.architecture, "settings": asdict(self.settings)}
+        archive.write(path, FORMAT, {"kind": self.kind, **header}, self.to_arrays())

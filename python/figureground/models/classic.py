@@ -1,4 +1,4 @@
-"""The paper's cues: mPb for contours, and shapemes for their ownership."""
+"""The cues of Maire 2010: mPb for contours, and shapemes for their ownership."""
 
 from dataclasses import dataclass, field
 from typing import ClassVar, Self
@@ -6,18 +6,26 @@ from typing import ClassVar, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from figureground import archive
-from figureground._native import core
-from figureground.cues import Cues, Floats
-from figureground.images import Picture
-from figureground.models.base import Arrays, Model
-from figureground.settings import Settings
+from figureground._base.native import core
+from figureground._base.types import Floats
+from figureground.io import archive
+from figureground.io.images import Picture
+from figureground.models.base import Arrays, CueMaps, Model
+from figureground.models.settings import Settings
 
+ARCHITECTURE = "mpb-shapemes-1"
+MERGE_WEIGHTS = (13 + 1) * (12 + 1) + 12  # see regroup.hpp
 GRADIENTS = 12  # brightness, two colour channels and texture, each at three scales
 SHAPEMES, DESCRIPTOR_SIZE = 64, 204
 FAINTEST = 0.05  # weaker contours get no ownership
 _FLANKS = 0.5  # thinning keeps this share beside the crest, which plugs its gaps at junctions
 _SPREAD = 3.0  # pixels: the σ over which neighbouring answers are averaged
+_SHAPES: dict[str, tuple[int, ...]] = {
+    "gradient_weights": (2, 2, GRADIENTS),
+    "shapemes": (SHAPEMES, DESCRIPTOR_SIZE),
+    "classifier": (SHAPEMES + 1,),
+    "merge_weights": (MERGE_WEIGHTS,),
+}
 
 
 @dataclass(frozen=True)
@@ -56,6 +64,11 @@ class ClassicModel(Model):
     gradient_weights: Floats = field(repr=False)
     shapemes: Floats = field(repr=False)  #: (64, 204)
     classifier: Floats = field(repr=False)  #: (65,): log-odds that the normal points at the figure
+    merge_weights: Floats | None = field(default=None, repr=False)  #: (194,); see `regroup`
+
+    @property
+    def architecture(self) -> str:
+        return ARCHITECTURE
 
     def contours(self, picture: Picture, threads: int) -> list[Floats]:
         """mPb and the local part of gPb, each (H, W, 8)."""
@@ -63,12 +76,12 @@ class ClassicModel(Model):
         maps = core.multiscale_contours(picture.rgb(), weights, picture.mask, threads)
         return [oriented.clip(0, 1, out=oriented) for oriented in maps]
 
-    def detect(self, picture: Picture, threads: int) -> Cues:
+    def detect(self, picture: Picture, threads: int) -> CueMaps:
         mpb, local = self.contours(picture, threads)
         crest = Crest.of(mpb, threads)
         edges = np.maximum(crest.thin, _FLANKS * core.channel_maximum(mpb, threads))
-        cues = Cues(edges, self._ownership(crest, threads), oriented=local, copy=False)
-        return cues.masked(picture.mask)
+        ownership = self._ownership(crest, threads)
+        return CueMaps(edges, ownership, local, merge_weights=self.merge_weights)
 
     def _ownership(self, crest: Crest, threads: int) -> Floats:
         # einsum, unlike BLAS, sums in one order whatever the number of threads.
@@ -83,15 +96,9 @@ class ClassicModel(Model):
         return np.dstack([votes[..., 0] / weight, votes[..., 1] / weight])
 
     def to_arrays(self) -> Arrays:
-        return {
-            name: getattr(self, name) for name in ("gradient_weights", "shapemes", "classifier")
-        }
+        return {name: array for name in _SHAPES if (array := getattr(self, name)) is not None}
 
     @classmethod
-    def from_arrays(cls, arrays: Arrays, settings: Settings) -> Self:
-        return cls(
-            settings,
-            archive.take(arrays, "gradient_weights", np.float32, (2, 2, GRADIENTS)),
-            archive.take(arrays, "shapemes", np.float32, (SHAPEMES, DESCRIPTOR_SIZE)),
-            archive.take(arrays, "classifier", np.float32, (SHAPEMES + 1,)),
-        )
+    def from_arrays(cls, architecture: str, arrays: Arrays, settings: Settings) -> Self:
+        names = [name for name in _SHAPES if name in arrays or name != "merge_weights"]
+        return cls(settings, *(archive.take(arrays, n, np.float32, _SHAPES[n]) for n in names))

@@ -7,13 +7,15 @@ from typing import ClassVar, Self
 
 import numpy as np
 
-from figureground import archive
-from figureground.cues import Cues, Floats, orient
-from figureground.images import Picture
+from figureground._base.types import Floats
+from figureground.io.images import Picture
 from figureground.models import runtime
-from figureground.models.base import Arrays, Model
-from figureground.models.views import network_maps
-from figureground.settings import Settings
+from figureground.models.base import Arrays, CueMaps, Model
+from figureground.models.cue_network import network_maps
+from figureground.models.orientation import orient
+from figureground.models.settings import Settings
+
+ARCHITECTURE = "cue-network-1"
 
 # Large images go through in tiles, which bounds the memory and the wait for Ctrl-C.
 _TILE, _OVERLAP = 768, 48
@@ -39,7 +41,11 @@ class LearnedModel(Model):
 
     network: runtime.Network = field(repr=False)
 
-    def detect(self, picture: Picture, threads: int) -> Cues:
+    @property
+    def architecture(self) -> str:
+        return self.network.architecture
+
+    def detect(self, picture: Picture, threads: int) -> CueMaps:
         rgb = picture.rgb8()
         if max(picture.shape) <= _TILE:
             maps = list(network_maps(self.network, rgb, threads))
@@ -51,18 +57,11 @@ class LearnedModel(Model):
                 for whole, part in zip(maps, tile, strict=True):
                     whole[rows, columns] += part * (share if part.ndim == 2 else share[..., None])
         edges, normals, ownership, figure = maps
-        oriented = orient(edges, normals, threads)
-        cues = Cues(edges, ownership, oriented=oriented, figure=figure, copy=False)
-        return cues.masked(picture.mask)
+        return CueMaps(edges, ownership, orient(edges, normals, threads), figure)
 
     def to_arrays(self) -> Arrays:
         return self.network.weights
 
     @classmethod
-    def from_arrays(cls, arrays: Arrays, settings: Settings) -> Self:
-        weights = {
-            # Kernels, which are nearly all the file, lose nothing that matters in half precision.
-            name: archive.take(arrays, name, np.float16 if len(shape) == 4 else np.float32, shape)
-            for name, shape in runtime.weight_shapes().items()
-        }
-        return cls(settings, runtime.Network(weights))
+    def from_arrays(cls, architecture: str, arrays: Arrays, settings: Settings) -> Self:
+        return cls(settings, runtime.Network.from_arrays(architecture, arrays))

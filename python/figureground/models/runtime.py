@@ -1,32 +1,40 @@
-"""Runs the cue network on ONNX Runtime.
+"""Runs a network on ONNX Runtime.
 
-The graph is part of the package and holds no weights. A model file holds only weights, so it can
-neither choose operators nor make the runtime open a file.
+Each architecture's graph is part of the package and holds no weights. A model file holds only
+weights, so it can neither choose operators nor make the runtime open a file.
 """
 
 import ctypes
 import json
 import os
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
+from figureground.io import archive
 from figureground.models.base import Arrays
 
-GRAPH = Path(__file__).with_name("network.onnx")
-WEIGHT_SHAPES = GRAPH.with_suffix(".json")
-STRIDE = 32  # the graph takes sides that are multiples of this
 _MAX_SESSIONS = 4
 
 
-def weight_shapes() -> dict[str, tuple[int, ...]]:
-    return {name: tuple(shape) for name, shape in json.loads(WEIGHT_SHAPES.read_text()).items()}
+def graph_file(architecture: str) -> Path:
+    return Path(__file__).with_name("networks") / f"{architecture}.onnx"
+
+
+def weight_shapes(architecture: str) -> dict[str, tuple[int, ...]]:
+    listed = json.loads(graph_file(architecture).with_suffix(".json").read_text())
+    return {name: tuple(shape) for name, shape in listed.items()}
+
+
+def stored_type(shape: tuple[int, ...]) -> type:
+    """Kernels, which are nearly all of a file, lose nothing that matters in half precision."""
+    return np.float16 if len(shape) in (2, 4) else np.float32
 
 
 class _Session:
-    def __init__(self, weights: Arrays, threads: int) -> None:
+    def __init__(self, architecture: str, weights: Arrays, threads: int) -> None:
         # Only this variable, which is read on import, keeps its uploader from starting.
         os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
         import onnxruntime
@@ -45,7 +53,7 @@ class _Session:
         options.add_external_initializers(list(weights), self.values)
         self.process = os.getpid()
         self.inference = onnxruntime.InferenceSession(
-            GRAPH.read_bytes(),
+            graph_file(architecture).read_bytes(),
             options,
             providers=["CPUExecutionProvider"],
             enable_fallback=False,  # which would print, and try the same provider again
@@ -60,22 +68,25 @@ class _Session:
 class Network:
     """Weights, and a session for each number of threads that this process has asked for."""
 
-    def __init__(self, weights: Arrays) -> None:
-        self.weights = weights
+    def __init__(self, architecture: str, weights: Arrays) -> None:
+        self.architecture, self.weights = architecture, weights
         self._sessions: dict[tuple[int, int], _Session] = {}
 
-    def __reduce__(self) -> tuple[type, tuple[Arrays]]:
-        return Network, (self.weights,)
+    @classmethod
+    def from_arrays(cls, architecture: str, arrays: Arrays) -> Self:
+        """Takes the weights that the architecture needs from those of a file, and checks them."""
+        shapes = weight_shapes(architecture).items()
+        return cls(architecture, {n: archive.take(arrays, n, stored_type(s), s) for n, s in shapes})
 
-    def run(self, rgb: NDArray[np.uint8], threads: int) -> list[NDArray[np.float32]]:
-        """Contours at full size; then normals, ownership and figure at half size, channels last."""
-        padding = [(0, -side % STRIDE) for side in rgb.shape[:2]]
-        image = np.pad(rgb, [*padding, (0, 0)], "edge")
+    def __reduce__(self) -> tuple[type, tuple[str, Arrays]]:
+        return Network, (self.architecture, self.weights)
+
+    def run(self, threads: int, **inputs: NDArray[Any]) -> list[NDArray[np.float32]]:
         try:
-            return self._session(threads).inference.run(None, {"image": image})
+            return self._session(threads).inference.run(None, inputs)
         except Exception as error:
             if "alloc" in str(error):  # its errors carry their cause only as text
-                raise MemoryError("not enough memory to run the cue network") from error
+                raise MemoryError("not enough memory to run the network") from error
             raise
 
     def _session(self, threads: int) -> _Session:
@@ -84,5 +95,7 @@ class Network:
         if session is None:
             if len(self._sessions) >= _MAX_SESSIONS:
                 self._sessions = {}
-            session = self._sessions.setdefault(key, _Session(self.weights, threads))
+            session = self._sessions.setdefault(
+                key, _Session(self.architecture, self.weights, threads)
+            )
         return session

@@ -5,7 +5,7 @@ from numpy.typing import NDArray
 from scipy import ndimage, optimize, special
 
 from figureground import metrics
-from figureground.datasets import Example
+from figureground.training.datasets import Example
 
 Doubles = NDArray[np.float64]
 

@@ -5,12 +5,12 @@ from dataclasses import dataclass, replace
 import numpy as np
 from tqdm import tqdm
 
-from figureground.cues import Cues, Floats
-from figureground.datasets import TrainingData
-from figureground.models import ClassicModel
-from figureground.models.classic import DESCRIPTOR_SIZE, SHAPEMES
-from figureground.settings import Settings
+from figureground._base.types import Floats
+from figureground.models.classic import DESCRIPTOR_SIZE, SHAPEMES, ClassicModel
+from figureground.models.cues import Cues
+from figureground.models.settings import Settings
 from figureground.training import tuning
+from figureground.training.datasets import TrainingData
 from figureground.training.gradient_weights import fit_gradient_weights
 from figureground.training.shapemes import fit_shapemes
 
@@ -71,4 +71,5 @@ def train(data: TrainingData, *, threads: int, progress: bool) -> ClassicModel:
     )
     regions = tuning.RegionTrial(model, segmented, threads)
     settings = tuning.tune(_START, regions, tuning.OrderTrial(model, owned, threads), progress)
-    return replace(model, settings=regions.calibrated(regions.with_merging(settings)))
+    model = replace(model, merge_weights=regions.fit_merge_weights(settings))
+    return replace(model, settings=regions.calibrated(replace(settings, merging=True)))

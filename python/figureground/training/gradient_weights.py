@@ -4,13 +4,13 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from figureground import images
-from figureground._native import core
-from figureground.cues import Floats
-from figureground.datasets import Example
-from figureground.hierarchy import owt_ucm
+from figureground._base.native import core
+from figureground._base.types import Floats
+from figureground.io import images
 from figureground.models.classic import GRADIENTS
+from figureground.segmentation.hierarchy import owt_ucm
 from figureground.training.agreement import Doubles, rising_logistic, share_drawn
+from figureground.training.datasets import Example
 
 _CHROMA = slice(3, 9)
 _CANDIDATE_REGIONS = 150
@@ -19,7 +19,7 @@ _STRONG = 99.5  # this percentile of the candidates gets strength 1
 
 def _samples(example: Example, threads: int) -> tuple[Doubles, Doubles]:
     """The gradients along the boundaries of a fine partition, and how many people drew those."""
-    rgb = images.load(example.image).rgb()
+    rgb = images.read_image(example.image).rgb()
     gradients = core.multiscale_contours(rgb, np.eye(GRADIENTS), None, threads)
     mean = np.clip(sum(gradients) / GRADIENTS, 0, 1)
     labels = owt_ucm(mean, threads=threads).cut(n_regions=_CANDIDATE_REGIONS)

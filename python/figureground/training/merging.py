@@ -1,16 +1,17 @@
-"""Fits the small network with which `core.regroup` judges borders."""
+"""Fits the merge classifier of `regroup`."""
 
 import numpy as np
 from scipy import optimize, special
 
+from figureground._base.types import Floats
 from figureground.training.agreement import Doubles
 
 _HIDDEN, _SAMPLES = 12, 40_000
 _DECAY, _LINEAR_DECAY = 2e-3, 1e-4
 
 
-def fit_merging(samples: Doubles) -> tuple[float, ...]:
-    """From rows of `core.border_samples` to `Settings.merging`.
+def fit_merging(samples: Doubles) -> Floats:
+    """From rows of `core.border_samples` to `Cues.merge_weights`.
 
     It is logistic regression plus a heavily damped hidden layer, so it strays little on pictures
     unlike those that it saw.
@@ -40,4 +41,4 @@ def fit_merging(samples: Doubles) -> tuple[float, ...]:
     rows = fitted[:-_HIDDEN].reshape(_HIDDEN + 1, -1)  # a view: fold the scaling in
     rows[:, :-1] /= deviation
     rows[:, -1] -= rows[:, :-1] @ mean
-    return tuple(fitted.round(5).tolist())
+    return fitted.astype(np.float32)

@@ -7,12 +7,13 @@ from numpy.typing import NDArray
 from sklearn.cluster import KMeans
 from sklearn.linear_model import LogisticRegression
 
-from figureground import images, metrics
-from figureground._native import core
-from figureground.cues import Floats
-from figureground.datasets import Example
+from figureground import metrics
+from figureground._base.native import core
+from figureground._base.types import Floats
+from figureground.io import images
 from figureground.metrics import inputs
 from figureground.models.classic import SHAPEMES, ClassicModel, Crest
+from figureground.training.datasets import Example
 
 _CLUSTERED = 30_000  # descriptors
 _GAIN = 3**0.5  # the same as C = 3, an argument that scikit-learn is dropping
@@ -22,7 +23,7 @@ def _labelled_crest(
     model: ClassicModel, example: Example, threads: int
 ) -> tuple[Crest, NDArray[np.bool_]]:
     """People's labels, moved onto the detected contours: does the normal point at the figure?"""
-    crest = Crest.of(model.contours(images.load(example.image), threads)[0], threads)
+    crest = Crest.of(model.contours(images.read_image(example.image), threads)[0], threads)
     detected = np.zeros(crest.thin.shape, bool)
     detected.flat[crest.pixels] = True
     reach = inputs.reach(inputs.TOLERANCE, detected.shape)

@@ -1,23 +1,26 @@
 """Chooses a model's settings by their scores on labelled photos."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import replace
+from dataclasses import asdict, replace
 from typing import Any, TypeVar
 
 import numpy as np
 from scipy import ndimage, special
 from tqdm import tqdm
 
-from figureground import graph, images, metrics, pipeline
-from figureground._native import core
-from figureground.cues import Cues, Floats
-from figureground.datasets import Example
-from figureground.embedding import Embedding, embed
-from figureground.hierarchy import Hierarchy
-from figureground.models import Model
-from figureground.settings import Settings
-from figureground.spectral import spectral_contours
+from figureground import metrics
+from figureground._base.native import core
+from figureground._base.types import Floats
+from figureground.io import images
+from figureground.models.base import Model
+from figureground.models.cues import Cues, detect_cues
+from figureground.models.settings import Settings
+from figureground.segmentation import analysis
+from figureground.segmentation.contours import global_contours
+from figureground.segmentation.hierarchy import Hierarchy
+from figureground.segmentation.levels import appearance
 from figureground.training.agreement import Doubles, rising_logistic, share_drawn
+from figureground.training.datasets import Example
 from figureground.training.merging import fit_merging
 
 Item = TypeVar("Item")
@@ -64,18 +67,17 @@ class _Trial:
 
     def __init__(self, model: Model, examples: Sequence[Example], threads: int) -> None:
         self.examples, self.threads = evenly(examples, _MAX_PHOTOS), threads
-        self.pictures = [images.load(e.image) for e in self.examples]
-        self.cues = [model.detect(picture, threads) for picture in self.pictures]
+        self.pictures = [images.read_image(e.image) for e in self.examples]
+        self.cues = [detect_cues(picture, model, threads=threads) for picture in self.pictures]
 
-    def embed(self, cues: Cues, settings: Settings) -> Embedding:
-        measurements = graph.pixel_graph(cues, None, settings, self.threads)
-        return embed(measurements, settings, "multilevel", self.threads)
+    def globalised(self, settings: Settings) -> Iterator[analysis.Globalised]:
+        for picture, cues in zip(self.pictures, self.cues, strict=True):
+            yield analysis.globalise(picture, cues, settings, "multilevel", self.threads)
 
 
 class OrderTrial(_Trial):
     def score(self, settings: Settings) -> float:
-        first = replace(settings, n_vectors=1)
-        orders = (self.embed(cues, first).order.reshape(cues.shape) for cues in self.cues)
+        orders = (found.order for found in self.globalised(replace(settings, n_vectors=1)))
         return metrics.order_accuracy(orders, (e.owners for e in self.examples))
 
 
@@ -83,37 +85,32 @@ class RegionTrial(_Trial):
     def __init__(self, model: Model, examples: Sequence[Example], threads: int) -> None:
         super().__init__(model, examples, threads)
         self._outlines = [list(map(metrics.boundary_map, e.segmentations)) for e in self.examples]
-        self._graph_settings: tuple[Any, ...] = ()
+        self._spectral_key: dict[str, Any] = {}
         self._spectral: list[Floats] = []
 
-    def _stages(self, settings: Settings) -> Iterator[tuple[images.Picture, Cues, Floats]]:
-        """Each photo with its cues and gPb."""
-        s = settings
-        if (key := (s.rho, s.alpha, s.distances)) != self._graph_settings:
-            self._graph_settings = key
-            self._spectral = [
-                spectral_contours(self.embed(cues, s), cues.shape, threads=self.threads)
-                for cues in self.cues
-            ]
+    def _contours(self, settings: Settings) -> Iterator[tuple[images.Picture, Cues, Floats]]:
+        """Each photo with its cues and gPb. sPb is kept while the settings that it reads stay."""
+        key = asdict(settings) | dict.fromkeys(analysis.LATER_SETTINGS)
+        if key != self._spectral_key:
+            self._spectral = [found.spectral for found in self.globalised(settings)]
+            self._spectral_key = key
         for picture, cues, spectral in zip(self.pictures, self.cues, self._spectral, strict=True):
-            yield picture, cues, pipeline.global_contours(cues, spectral.copy(), s, self.threads)
+            yield picture, cues, global_contours(cues, spectral, settings, threads=self.threads)
 
     def hierarchies(self, settings: Settings) -> list[Hierarchy]:
-        return [
-            pipeline.calibrated_hierarchy(*maps, settings, self.threads)
-            for maps in self._stages(settings)
-        ]
+        return [analysis.partition(*m, settings, self.threads) for m in self._contours(settings)]
 
-    def with_merging(self, settings: Settings) -> Settings:
+    def fit_merge_weights(self, settings: Settings) -> Floats:
+        """Fits the merge classifier, and gives it to the photos' cues."""
         samples = []
-        for maps, outlines in zip(self._stages(settings), self._outlines, strict=True):
-            plain = pipeline.calibrated_hierarchy(
-                *maps, replace(settings, merging=()), self.threads
-            )
+        for maps, outlines in zip(self._contours(settings), self._outlines, strict=True):
+            plain = analysis.partition(*maps, replace(settings, merging=False), self.threads)
             drawn = np.mean([ndimage.maximum_filter(outline, 5) for outline in outlines], axis=0)
-            look = pipeline.appearance(*maps, self.threads)
+            look = appearance(*maps, self.threads)
             samples.append(core.border_samples(plain.leaves, plain.tree, look, drawn, self.threads))
-        return replace(settings, merging=fit_merging(np.concatenate(samples)))
+        weights = fit_merging(np.concatenate(samples))
+        self.cues = [Cues(**vars(cues) | {"merge_weights": weights}) for cues in self.cues]
+        return weights
 
     def curves(self, settings: Settings) -> tuple[Doubles, Doubles, Doubles]:
         """The thresholds, and boundary F and covering at each."""

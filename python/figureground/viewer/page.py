@@ -13,12 +13,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from figureground._native import core
-from figureground.files import PathLike, atomic_write, refuse_image_name
-from figureground.images import sampled
-from figureground.plots import colours, panels
-from figureground.regions import Regions
-from figureground.scene import Scene
+from figureground._base.native import core
+from figureground._base.types import PathLike
+from figureground.drawing import colours, panels
+from figureground.io.files import atomic_write, refuse_image_name
+from figureground.io.images import sampled
+from figureground.segmentation.regions import Regions
+from figureground.segmentation.scene import Scene
 
 _LONGEST_SIDE = 1200  # pixels; keeps the page light and its slider smooth
 _SCRIPTS = ("regions.js", "outlines.js", "stage.js", "controls.js")  # each uses those before it

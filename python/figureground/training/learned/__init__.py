@@ -7,10 +7,10 @@ from pathlib import Path
 import numpy as np
 import torch
 
-from figureground.datasets import Example, TrainingData
-from figureground.models import LearnedModel
-from figureground.settings import Settings
+from figureground.models.learned import LearnedModel
+from figureground.models.settings import Settings
 from figureground.training import tuning
+from figureground.training.datasets import Example, TrainingData
 from figureground.training.learned import teacher
 from figureground.training.learned.export import to_model, to_network
 from figureground.training.learned.loop import fit_network
@@ -26,9 +26,11 @@ def _fingerprint(data: TrainingData, start: LearnedModel | None, steps: int) -> 
     """Names the checkpoints, so that a run never resumes from one of other data."""
     digest = hashlib.sha256(f"{steps} {len(data.fit)}".encode())
     arrays = [] if start is None else list(start.to_arrays().values())
-    for e in data.refit:
-        arrays += [e.image, *e.segmentations, *(labels.segmentation for labels in e.owners)]
+    for e in (*data.fit, *data.tune, *data.refit):
+        arrays += [e.image, *e.segmentations, *([] if e.mask is None else [e.mask])]
+        arrays += [array for labels in e.ownership for array in vars(labels).values()]
     for array in arrays:
+        digest.update(f"{array.dtype} {array.shape}".encode())
         digest.update(np.ascontiguousarray(array).data)
     return digest.hexdigest()[:12]
 

@@ -10,7 +10,7 @@ from torch import Tensor
 from torch.nn import functional as F
 from torchvision.transforms.v2 import functional as photo
 
-from figureground.datasets import Example
+from figureground.training.datasets import Example
 from figureground.training.learned import drawings, targets
 
 CROP = 256

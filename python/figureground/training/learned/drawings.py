@@ -6,7 +6,7 @@ from PIL import Image, ImageDraw
 from scipy import ndimage
 
 from figureground import annotations
-from figureground.datasets import Example
+from figureground.training.datasets import Example
 
 
 def redrawn(labels: NDArray[np.integer], random: np.random.Generator) -> NDArray[np.uint8]:

@@ -1,18 +1,19 @@
 """Between PyTorch's network and the package's model.
 
-Run this module after changing the network, to write the package's graph again.
+Run this module after changing the network and its architecture's name, to write its graph.
 """
 
 import json
 
-import numpy as np
 import onnx
 import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from figureground.models import LearnedModel, runtime
-from figureground.settings import Settings
+from figureground.models import runtime
+from figureground.models.cue_network import STRIDE
+from figureground.models.learned import ARCHITECTURE, LearnedModel
+from figureground.models.settings import Settings
 from figureground.training.learned.network import CueNetwork, double
 
 # The network is never quite sure that there is no contour; below this, there is none.
@@ -47,10 +48,10 @@ class Deployed(nn.Module):
 def to_model(network: CueNetwork, settings: Settings) -> LearnedModel:
     state = Deployed(network).state_dict()
     arrays = {
-        name: state[name].numpy().astype(np.float16 if len(shape) == 4 else np.float32)
-        for name, shape in runtime.weight_shapes().items()
+        name: state[name].numpy().astype(runtime.stored_type(shape))
+        for name, shape in runtime.weight_shapes(ARCHITECTURE).items()
     }
-    return LearnedModel.from_arrays(arrays, settings)
+    return LearnedModel.from_arrays(ARCHITECTURE, arrays, settings)
 
 
 def to_network(model: LearnedModel) -> CueNetwork:
@@ -74,7 +75,7 @@ def _simplify(graph: onnx.GraphProto) -> None:
 
 def write_graph() -> None:
     deployed = Deployed(CueNetwork(pretrained=False)).eval()
-    sides = {axis: runtime.STRIDE * torch.export.Dim(name) for axis, name in enumerate("hw")}
+    sides = {axis: STRIDE * torch.export.Dim(name) for axis, name in enumerate("hw")}
     program = torch.onnx.export(
         deployed,
         (torch.zeros(96, 128, 3, dtype=torch.uint8),),
@@ -97,9 +98,11 @@ def write_graph() -> None:
     for item in (model, graph, *graph.node, *graph.input, *graph.output, *graph.initializer):
         item.ClearField("metadata_props")  # stack traces of the export
     graph.ClearField("value_info")
-    runtime.GRAPH.write_bytes(model.SerializeToString())
+    runtime.graph_file(ARCHITECTURE).write_bytes(model.SerializeToString())
     lines = [f"{json.dumps(name)}: {shape}" for name, shape in shapes.items()]
-    runtime.WEIGHT_SHAPES.write_text("{\n" + ",\n".join(lines) + "\n}\n")
+    runtime.graph_file(ARCHITECTURE).with_suffix(".json").write_text(
+        "{\n" + ",\n".join(lines) + "\n}\n"
+    )
 
 
 if __name__ == "__main__":

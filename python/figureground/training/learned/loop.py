@@ -6,8 +6,8 @@ from pathlib import Path
 import torch
 from tqdm import tqdm
 
-from figureground.datasets import Example
-from figureground.files import atomic_write
+from figureground.io.files import atomic_write
+from figureground.training.datasets import Example
 from figureground.training.learned.augmentation import Views
 from figureground.training.learned.loss import losses
 from figureground.training.learned.network import CueNetwork

@@ -119,17 +119,17 @@ class CueNetwork(nn.Module):
     def forward(self, image: Tensor) -> Outputs:
         image = (image - self.mean) / self.deviation
         features, x = [], image
-        for stage in self.backbone:
-            x = stage(x)
+        for block in self.backbone:
+            x = block(x)
             features.append(x)
 
         x = self.mix[4](self.lateral[4](x) + self.context(x.mean((2, 3), keepdim=True)))
         decoded = {}
-        for level in (3, 2, 1, 0):
-            x = self.lateral[level](features[level]) + double(self.narrow[level](x))
-            if level == 0:
+        for stage in (3, 2, 1, 0):
+            x = self.lateral[stage](features[stage]) + double(self.narrow[stage](x))
+            if stage == 0:
                 x = x + self.detail(image)
-            x = decoded[level] = self.mix[level](F.relu(x))
+            x = decoded[stage] = self.mix[stage](F.relu(x))
 
         fine, middle = self.fine_head(decoded[0]), self.middle_head(decoded[1])
         return Outputs(

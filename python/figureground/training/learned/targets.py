@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import ndimage
 
-from figureground.datasets import Example
+from figureground.training.datasets import Example
 
 # Channels of a target. The length of a vector is also its weight in the loss.
 CONTOUR, CONTOUR_WEIGHT, FIGURE, FIGURE_WEIGHT = 0, 1, 2, 3

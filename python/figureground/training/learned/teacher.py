@@ -1,8 +1,8 @@
 """Model-labelled ownership, for the photos that have an object mask and no such labels.
 
 People have labelled ownership on few photos, and the cue network learns those by heart. A large
-self-supervised backbone is far too slow to ship, but a small judge on its features learns more from
-the same few photos, and can then label the others.
+self-supervised backbone is far too slow to ship, but a small classifier on its features learns more
+from the same few photos, and can then label the others.
 """
 
 from collections.abc import Callable, Sequence
@@ -16,16 +16,17 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 from tqdm import tqdm
 
-from figureground import annotations, pipeline
+from figureground import annotations
 from figureground.annotations import OwnershipLabels
-from figureground.datasets import Example
-from figureground.models import Model
+from figureground.models.base import Model
+from figureground.segmentation import pipeline
+from figureground.training.datasets import Example
 
 BACKBONE = "vit_small_patch14_dinov2.lvd142m"
 _PATCH, _LAYERS = 14, [7, 9, 11]
 _COMPONENTS, _HIDDEN = 96, 96
 _REACHES = (7, 21)  # pixels from a boundary at which each side is sampled
-_JUDGES, _STEPS, _BATCH = 4, 400, 256  # more steps overfit
+_ENSEMBLE, _STEPS, _BATCH = 4, 400, 256  # more steps overfit
 _LEAST_PHOTOS = 20  # from fewer it would know less than the masks do
 _POINT_STEP = 12  # neighbours on a boundary teach the same
 _STUDENT_SHARE = 0.75  # the network sees finer detail than the patches, and errs elsewhere
@@ -103,7 +104,7 @@ class _Points:
         return (np.bincount(border, logits * sign) / np.bincount(border))[border] * sign
 
 
-class _Judge(nn.Module):
+class _OwnershipClassifier(nn.Module):
     """The log-odds that the side ahead is the figure. Swapping the sides negates it."""
 
     def __init__(self, features: int) -> None:
@@ -121,17 +122,17 @@ class _Judge(nn.Module):
         return score[:, 0, 0] - score[:, 1, 0]
 
     @classmethod
-    def fitted(cls, sides: Tensor, normals: Tensor) -> "_Judge":
+    def fitted(cls, sides: Tensor, normals: Tensor) -> "_OwnershipClassifier":
         """From points whose normals lead to the figure."""
-        judge = cls(sides[0, 0].numel())
-        optimiser = torch.optim.AdamW(judge.parameters(), 2e-3, weight_decay=0.3)
+        classifier = cls(sides[0, 0].numel())
+        optimiser = torch.optim.AdamW(classifier.parameters(), 2e-3, weight_decay=0.3)
         decay = torch.optim.lr_scheduler.LinearLR(optimiser, 1, 0, _STEPS)
         for batch in torch.randint(len(sides), (_STEPS, _BATCH)):
             optimiser.zero_grad()
-            F.softplus(-judge(sides[batch], normals[batch])).mean().backward()
+            F.softplus(-classifier(sides[batch], normals[batch])).mean().backward()
             optimiser.step()
             decay.step()
-        return judge.eval().requires_grad_(False)
+        return classifier.eval().requires_grad_(False)
 
 
 class Teacher:
@@ -154,7 +155,7 @@ class Teacher:
         ]
         sides = torch.cat([points.sides(grid) for points, grid in labelled])
         normals = torch.cat([torch.tensor(points.normals) for points, _ in labelled])
-        self._judges = [_Judge.fitted(sides, normals) for _ in range(_JUDGES)]
+        self._ensemble = [_OwnershipClassifier.fitted(sides, normals) for _ in range(_ENSEMBLE)]
 
     def _reduced(self, grid: Tensor) -> Tensor:
         return (grid - self._mean) @ self._axes
@@ -176,7 +177,9 @@ class Teacher:
         for regions in drawn or [2 * scene.regions().labels + example.mask]:
             points = _Points.of(annotations.ownership_of_layers(regions))
             where, sides = tuple(points.at.T), points.sides(grid)
-            votes = [judge(sides, torch.tensor(points.normals)) for judge in self._judges]
+            votes = [
+                classifier(sides, torch.tensor(points.normals)) for classifier in self._ensemble
+            ]
             lean = (scene.cues.ownership[where] * points.normals).sum(axis=1).clip(-0.99, 0.99)
             logits = np.mean(votes, axis=0) + _STUDENT_SHARE * 2 * np.arctanh(lean)
             logits += _BORDER_SHARE * (points.along_borders(logits) - logits)

@@ -1,0 +1,1 @@
+"""Pictures of plain arrays, made with Pillow and NumPy alone."""

@@ -1,0 +1,1 @@
+"""Angular Embedding of any graph."""

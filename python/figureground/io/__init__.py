@@ -1,0 +1,1 @@
+"""Files: images, archives, MATLAB data, the records of a batch, and writing them atomically."""

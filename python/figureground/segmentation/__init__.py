@@ -1,0 +1,1 @@
+"""`segment` and its stages: cues → graph → embedding → contours → hierarchy → scene."""
