@@ -33,15 +33,15 @@ if(FIGUREGROUND_REQUIRE_SPECTRA AND NOT SPECTRA_INCLUDE_DIR)
   message(FATAL_ERROR "Spectra was not found; on Debian it is libspectra-dev")
 endif()
 
-include(cpp/cmake/levels.cmake)
+include(cpp/cmake/instruction_sets.cmake)
 
 # One copy of the core per instruction set. The last one listed serves C++ programs.
 file(GLOB_RECURSE core_sources CONFIGURE_DEPENDS cpp/src/*.cpp)
-foreach(level IN LISTS FIGUREGROUND_LEVELS)
-  set(core figureground_${level})
+foreach(instruction_set IN LISTS FIGUREGROUND_LEVELS)
+  set(core figureground_${instruction_set})
   add_library(${core} STATIC ${core_sources})
   target_compile_features(${core} PUBLIC cxx_std_20)
-  target_compile_options(${core} PRIVATE ${flags_${level}})
+  target_compile_options(${core} PRIVATE ${flags_${instruction_set}})
   target_include_directories(${core}
     PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/cpp/include> $<INSTALL_INTERFACE:include>
     PRIVATE cpp/src)

@@ -3,7 +3,7 @@
 PYTHON ?= python3
 VENV ?= .venv
 # Extras for `make test`. The training tests skip unless `train` is among them.
-EXTRAS ?= dask,demo,heic,plot
+EXTRAS ?= dask,demo,heic,label,plot,video
 
 BIN := $(abspath $(VENV))/bin
 BUILD := build/develop

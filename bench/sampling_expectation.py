@@ -23,7 +23,7 @@ from figureground.extraction import kde
 from figureground.extraction.assignment import Assignment, Request
 from figureground.extraction.hints import Hints
 from figureground.extraction.window import FREE
-from figureground.io.images import Picture
+from figureground.io.picture import Picture
 
 Array = NDArray[np.floating]
 

@@ -49,8 +49,9 @@ def rows(count: int, peers: int) -> Iterator[tuple[str, ...]]:
         matrices = fg.add_ordering(
             fg.intervening_contour(cues.edges, rho=settings.rho), cues, **ordering
         )
+        exact = fg.angular_embedding(problem, tol=1e-8)  # which the exact solvers' rows check
+        exact_contours = fg.spectral_contours(exact, cues.shape)
         calls = {
-            "Spectra": (lambda p=problem: fg.angular_embedding(p, solver="spectra"), 1),
             "Multilevel, tol 0.02": (
                 lambda p=problem: fg.angular_embedding(p, tol=0.02),
                 3,
@@ -62,12 +63,11 @@ def rows(count: int, peers: int) -> Iterator[tuple[str, ...]]:
         }
         if index < peers:
             pair = laplacian(problem)
+            calls["Spectra"] = (lambda p=problem: fg.angular_embedding(p, solver="spectra"), 1)
             calls["`eigsh`, shift-invert"] = (lambda pair=pair: plain_eigsh(*pair), 1)
             calls["`eigsh`, tuned"] = (lambda pair=pair: tuned_eigsh(*pair), 1)
         for name, (call, repeats) in calls.items():
             seconds, result = best_time(call, repeats)
-            if name == "Spectra":
-                exact, exact_contours = result, fg.spectral_contours(result, cues.shape)
             error = (np.abs(getattr(result, "values", result) / exact.values - 1).max(),)
             if isinstance(result, fg.Embedding):
                 difference = fg.spectral_contours(result, cues.shape) - exact_contours
@@ -95,7 +95,7 @@ def rows(count: int, peers: int) -> Iterator[tuple[str, ...]]:
         )
 
 
-def main(count: int = 30, peers: int = 3) -> None:
+def main(count: int = 30, peers: int = 2) -> None:
     print(
         f"\n17 pairs on {count} photos; the ratios are on the first {peers}, the errors the worst."
     )

@@ -172,3 +172,52 @@ def test_the_plot_never_replaces_an_input():
         assert (
             "is the input" in run(f"boundaries result.png --truth truth.png --plot {name}").stderr
         )
+
+
+DISC = np.hypot(*np.ogrid[-30:30, -36:36]) < 20
+CORNER = np.pad(np.ones((9, 9), bool), ((0, 51), (0, 63)))
+RIM = (np.hypot(*np.ogrid[-30:30, -36:36]) < 24) & ~DISC
+
+
+@pytest.mark.parametrize(
+    ("truth", "options", "figure"),
+    [
+        (np.uint8([[0, 0, 0], [40, 110, 30], [180, 110, 30]])[DISC + 2 * CORNER], "--figure nonzero", DISC | CORNER),
+        (np.uint8([[0, 0, 0], [128, 0, 0], [32, 0, 0]])[DISC + 2 * CORNER], "--figure nonzero", DISC | CORNER),
+        (np.uint8(DISC + 255 * RIM), "--void 255", DISC),
+        (np.uint8(38 * DISC + 200 * CORNER), "--figure 38", DISC),
+    ],
+    ids=["colours", "shades", "void", "greys"],
+)  # fmt: skip
+def test_truths_of_several_classes_need_an_option(truth, options, figure):
+    write("truth.png", truth), write("a.png", figure)
+    refusal = run("masks a.png --truth truth.png")
+    assert refusal.exit_code == 1 and options.split()[0] in refusal.stderr
+    assert reports(f"masks a.png --truth truth.png {options}")[0]["iou"] == 1
+
+
+@pytest.mark.parametrize("name", ["a.png", "a.jpg", "a.pgm", "a.npy"])
+def test_a_soft_mask_is_the_same_in_any_file(name):
+    soft = np.clip(20.5 - np.hypot(*np.ogrid[-30:30, -36:36]), 0, 1)
+    stored = {"a.npy": soft, "a.pgm": np.uint16(65535 * soft)}.get(name, np.uint8(255 * soft))
+    write(name, stored), write("plain.png", DISC)
+    assert reports(f"masks {name} --truth plain.png")[0]["iou"] > 0.98
+    assert reports(f"masks plain.png --truth {name}")[0]["iou"] > 0.98
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "option"),
+    [
+        ("a.png", np.uint8(255 - 200 * LINES), ""),
+        ("a.mat", {"result": 0.8 * LINES, "seconds": 3}, ""),
+        ("a.png", np.uint8(170 - 150 * LINES), "--lines dark"),
+        ("a.png", np.uint16(200 * LINES), "--white 255"),
+        ("a.npy", 80.0 * LINES, "--white 100"),
+    ],
+    ids=["dark on white", "mat", "dark on grey", "sliver", "percent"],
+)
+def test_an_edge_map_is_read_right_or_refused(name, content, option):
+    write(name, content), write("truth.npy", LABELS)
+    if option:
+        assert option.split()[0] in run(f"boundaries {name} --truth truth.npy").stderr
+    assert reports(f"boundaries {name} --truth truth.npy {option}")[0]["ods"] == 1

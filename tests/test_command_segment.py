@@ -1,4 +1,5 @@
 import errno
+import itertools
 import json
 import os
 import shutil
@@ -8,6 +9,7 @@ import sys
 import threading
 import time
 import zipfile
+from concurrent.futures import Future, ThreadPoolExecutor
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -18,11 +20,12 @@ from formats import shapes
 from PIL import Image
 
 import figureground as fg
-from figureground.batch import outputs, pools
+from figureground.batch import job, outputs, pools
 from figureground.batch.inputs import Inputs
 from figureground.batch.recipe import Recipe
 from figureground.batch.run import run
 from figureground.cli import main
+from figureground.io import records
 
 COMMAND = [sys.executable, "-m", "figureground", "segment", "--cues=classic", "-o", "out"]
 SUFFIXES = [".labels.png", ".overview.jpg", ".record.json", ".ucm.png"]
@@ -232,7 +235,7 @@ def test_mistakes_are_refused_before_any_work(arguments, message):
 def test_labels_past_sixteen_bits_do_not_wrap():
     for count, suffix in [(65535, ".labels.png"), (65536, ".labels.tif"), (9, ".labels.png")]:
         labels = np.arange(1, count + 1, dtype=np.int32)[None]
-        assert outputs.write("labels", "a", None, SimpleNamespace(labels=labels)) == suffix
+        assert outputs.write_labels("a", labels) == suffix
         assert files_in(".") == ["a" + suffix]
         np.testing.assert_array_equal(read("a" + suffix), labels)
 
@@ -275,7 +278,7 @@ def test_a_full_disk_stops_the_batch_with_one_line(monkeypatch):
     def full(*_):
         raise OSError(errno.ENOSPC, "No space left on device")
 
-    monkeypatch.setattr(outputs, "write", full)
+    monkeypatch.setattr(outputs.Segmented, "write", full)
     result = invoke(*(photo(f"{i}.png") for i in range(6)), "--jobs=1")
     assert (result.exit_code, result.stderr) == (1, "Error: [Errno 28] No space left on device\n")
 
@@ -335,6 +338,89 @@ def test_ctrl_c_does_not_wait_for_busy_threads():
     assert json.loads(stdout)["done"] == 0
     assert not list(Path("out").glob(".*"))
     assert set(statuses(*names).values()) == {"done"}
+
+
+@posix
+def test_links_neither_hide_a_folder_nor_multiply_its_photos():
+    for i in range(4):
+        photo(f"in/{i}/1.png")
+    for i, k in itertools.permutations(range(4), 2):
+        Path(f"in/{i}/to{k}").symlink_to(f"../{k}")
+    Path("in/0/self").symlink_to("self")
+    assert statuses("in") == {f"in/{i}/1.png": "done" for i in range(4)}
+
+
+def test_a_drive_without_inode_numbers(monkeypatch):
+    names, stat = [photo("in/a/1.png"), photo("in/b/c/1.png", 41)], os.stat
+
+    def without_inode(path, **options):
+        status = stat(path, **options)
+        return SimpleNamespace(**{k: getattr(status, k) for k in dir(status)} | {"st_ino": 0})
+
+    monkeypatch.setattr(os, "stat", without_inode)
+    assert statuses("in") == dict.fromkeys(names, "done")
+    assert statuses("in") == dict.fromkeys(names, "skipped")
+
+
+def test_no_picture_in_a_folder_is_passed_over_in_silence():
+    for name in ("a.HIF", "b.j2k", "c.mpo", "d.JPG"):
+        shutil.copy(photo("1.png"), name)
+    for name in ("d.CR3", "e.cr3", "notes.txt"):
+        Path(name).write_bytes(b"\0\0\0\x18ftypcrx ")
+    done = dict.fromkeys(("1.png", "a.HIF", "b.j2k", "c.mpo", "d.JPG"), "done")
+    assert statuses(".") == done | {"e.cr3": "failed"}
+
+
+def test_two_batches_never_write_one_photo_s_results_at_once(monkeypatch):
+    name, write, both_ready = photo("1.png"), outputs.Segmented.write, threading.Barrier(2)
+    writers, compute = [], Recipe.run
+
+    def slowly(result, kind, stem):
+        writers.append(len(result.regions))
+        time.sleep(0.05)
+        return write(result, kind, stem)
+
+    monkeypatch.setattr(Recipe, "run", lambda *a: (compute(*a), both_ready.wait(60))[0])
+    monkeypatch.setattr(outputs.Segmented, "write", slowly)
+    stem, kinds = str(Path("out", name).absolute()), ("labels", "ucm", "scene")
+    jobs = [job.Job(name, stem, Recipe(n_regions=n), kinds, False, 1) for n in (2, 3)]
+    with ThreadPoolExecutor(2) as pool:
+        assert {outcome.status for outcome in pool.map(job.process, jobs)} == {"done"}
+    assert writers in ([2, 2, 2, 3, 3, 3], [3, 3, 3, 2, 2, 2])
+    assert records.Record.read(stem).regions == read(f"{stem}.labels.png").max() == writers[-1]
+
+
+def test_photos_that_shared_a_dying_worker_are_tried_again_alone():
+    class Cluster:
+        """Blames whatever is submitted while the killer is, as Dask does."""
+
+        def __init__(self):
+            self.held = []
+
+        def submit(self, function, task):
+            self.held.append(future := Future())
+            if len(self.held) == 3:
+                for blamed in self.held:
+                    blamed.set_exception(RuntimeError("killed 4 workers"))
+            elif len(self.held) > 3 and "killer" in task.photo:
+                future.set_exception(RuntimeError("killed 4 workers"))
+            elif len(self.held) > 3:
+                future.set_result(function(task))
+            return future
+
+    inputs, outcomes = Inputs(map(photo, ("a.png", "killer.png", "z.png")), "out"), []
+    pool = pools.Pool(Cluster(), 9, 1)
+    run(inputs, Recipe(), pool, outcomes.append, kinds=("labels",), force=False)
+    assert [outcome.status for outcome in outcomes] == ["done", "failed", "done"]
+
+
+def test_a_window_and_a_page_are_chosen_and_recorded():
+    pages = [Image.fromarray(np.uint16(shapes(30, 40)[..., k]) * 4) for k in (0, 2)]
+    pages[0].save("a.tif", save_all=True, append_images=pages[1:])
+    assert "--page" in invoke("a.tif").stderr
+    options = ("a.tif", "--page=1", "--value-range=0,510", "--write=scene")
+    assert [statuses(*options)["a.tif"] for _ in range(2)] == ["done", "skipped"]
+    assert fg.load("out/a.tif.scene.npz").image.max() == 220
 
 
 def test_a_cluster_without_the_extra_names_it(monkeypatch):

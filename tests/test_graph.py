@@ -9,7 +9,6 @@ import pytest
 from scipy import ndimage, sparse
 
 import figureground as fg
-from figureground.segmentation import graph
 
 
 def nearest(value):

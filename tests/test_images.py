@@ -19,6 +19,8 @@ from PIL import ExifTags, Image, ImageOps
 
 from figureground._base.native import core
 from figureground.io import images
+from figureground.io.formats import heif
+from figureground.io.picture import Picture
 
 RGB = shapes()
 NOISE = np.random.default_rng(0).integers(0, 256, (20, 30, 3), np.uint8)
@@ -54,7 +56,7 @@ def with_chunk(png, kind, data):
 @pytest.mark.parametrize("name", LOSSLESS)
 def test_lossless_files_give_the_identical_picture(tmp_path, name):
     LOSSLESS[name](tmp_path / name, RGB)
-    assert_same(images.read_image(tmp_path / name), images.Picture(RGB))
+    assert_same(images.read_image(tmp_path / name), Picture(RGB))
 
 
 @pytest.mark.parametrize("name", LOSSY)
@@ -93,7 +95,7 @@ def test_black_and_white_is_one_channel_in_every_mode(tmp_path, mode):
     path = tmp_path / ("a.tif" if mode in ("CMYK", "I", "F") else "a.png")
     image.save(path)
     for source in (image, path):
-        assert_same(images.read_image(source), images.Picture(KEPT[..., None] * np.uint8(255)))
+        assert_same(images.read_image(source), Picture(KEPT[..., None] * np.uint8(255)))
 
 
 @pytest.mark.parametrize("orientation", range(1, 9))
@@ -102,7 +104,7 @@ def test_exif_rotation_matches_pillows(tmp_path, suffix, orientation):
     path = tmp_path / f"turned{suffix}"
     Image.fromarray(NOISE).save(path, exif=exif(orientation))
     with Image.open(path) as first, Image.open(path) as second:
-        expected = images.Picture(np.asarray(ImageOps.exif_transpose(first)))
+        expected = Picture(np.asarray(ImageOps.exif_transpose(first)))
         assert expected.shape == ((30, 20) if orientation > 4 else (20, 30))
         for source in (path, second, second):  # twice: reading must not change it
             assert_same(images.read_image(source), expected)
@@ -125,14 +127,14 @@ def test_rotation_of_deep_files_and_heic(tmp_path):
 
 def test_damaged_exif_is_ignored(tmp_path):
     Image.fromarray(NOISE).save(tmp_path / "a.png", exif=b"Exif\0\0 not EXIF at all")
-    assert_same(images.read_image(tmp_path / "a.png"), images.Picture(NOISE))
+    assert_same(images.read_image(tmp_path / "a.png"), Picture(NOISE))
 
 
 def test_previews_in_a_file_are_not_a_stack(tmp_path):
     with tifffile.TiffWriter(tmp_path / "a.tif") as tiff:
         tiff.write(NOISE)
         tiff.write(NOISE[::2, ::2], subfiletype=1)
-    assert_same(images.read_image(tmp_path / "a.tif"), images.Picture(NOISE))
+    assert_same(images.read_image(tmp_path / "a.tif"), Picture(NOISE))
     preview = Image.fromarray(NOISE)
     Image.fromarray(RGB).save(tmp_path / "a.jpg", "MPO", save_all=True, append_images=[preview])
     assert images.read_image(tmp_path / "a.jpg").shape == RGB.shape[:2]
@@ -147,13 +149,36 @@ def test_a_stack_is_refused_but_a_chosen_page_is_read(tmp_path, suffix):
     with Image.open(path) as stack:
         stack.seek(1)
         assert_same(images.read_image(stack), images.read_image(~GREY))
+    assert_same(images.read_image(path, page=1), images.read_image(~GREY))
 
 
-def test_a_tiff_of_five_channels_is_refused(tmp_path):
-    bands = np.zeros((8, 8, 5), np.uint8)
-    tifffile.imwrite(tmp_path / "a.tif", bands, photometric="minisblack", planarconfig="contig")
-    with pytest.raises(ValueError, match="5 channels"):
-        images.read_image(tmp_path / "a.tif")
+@pytest.mark.parametrize("bits", [1, 2, 4])
+def test_the_transparent_colour_of_a_shallow_png(tmp_path, bits):
+    header = struct.pack(">IIBBBBB", 2, 1, bits, 0, 0, 0, 0)
+    parts = {b"IHDR": header, b"tRNS": b"\0\1", b"IDAT": zlib.compress(bytes([0, 1 << 8 - bits]))}
+    content = b"".join(png_chunk(*part) for part in (*parts.items(), (b"IEND", b"")))
+    (tmp_path / "a.png").write_bytes(b"\x89PNG\r\n\x1a\n" + content)
+    assert images.read_image(tmp_path / "a.png").mask.tolist() == [[False, True]]
+
+
+def test_a_long_edit_history_is_no_damage(tmp_path):
+    history = b"XML:com.adobe.xmp\0\0" + zlib.compress(b"x" * 3_000_000)
+    (tmp_path / "a.png").write_bytes(with_chunk(imagecodecs.png_encode(NOISE), b"zTXt", history))
+    assert_same(images.read_image(tmp_path / "a.png"), Picture(NOISE))
+
+
+def test_an_avif_s_crop_is_applied(tmp_path):
+    Image.fromarray(RGB).save(tmp_path / "a.avif", quality=100, icc_profile=bytes(28))
+    content = bytearray((tmp_path / "a.avif").read_bytes())
+    at = content.index(b"colrprof")  # a box of the same size, which the crop replaces
+    content[at : at + 36] = b"clap" + struct.pack(">8i", 40, 1, 20, 1, 4, 1, -2, 1)
+    index = list(heif.properties(bytes(content))).index(b"clap")
+    content[content.index(b"ipma") + 15 + index] |= 0x80  # essential
+    (tmp_path / "a.avif").write_bytes(content)
+    assert (
+        np.abs(images.read_image(tmp_path / "a.avif").rgb8() - RGB[12:32, 16:56].astype(int)).mean()
+        < 5
+    )
 
 
 @pytest.mark.parametrize("name", [*LOSSLESS, *LOSSY])
@@ -241,14 +266,14 @@ ARRAYS = {
 @pytest.mark.parametrize("name", ARRAYS)
 def test_arrays_give_the_identical_picture_and_stay_unchanged(name):
     before = np.array(ARRAYS[name])
-    assert_same(images.read_image(ARRAYS[name]), images.Picture(NOISE))
+    assert_same(images.read_image(ARRAYS[name]), Picture(NOISE))
     assert_same(images.read_image(ARRAYS[name], mask=KEPT), images.read_image(NOISE, mask=KEPT))
     np.testing.assert_array_equal(ARRAYS[name], before)
 
 
 def test_grey_is_one_channel_however_it_is_stored():
     for stored in (GREY, GREY[..., None], np.dstack([GREY] * 3), np.dstack([GREY / 255] * 3)):
-        assert_same(images.read_image(stored), images.Picture(GREY[..., None]))
+        assert_same(images.read_image(stored), Picture(GREY[..., None]))
     nearly = np.zeros((600, 300, 3), np.uint8)
     nearly[-1, -1, 2] = 1
     assert images.read_image(nearly).pixels.shape[2] == 3
@@ -292,8 +317,7 @@ def test_the_picture_is_its_own_and_read_only(array):
     ("image", "error", "cause"),
     [
         (np.zeros((3, 20, 30)), ValueError, "channels come first"),
-        (np.zeros((20, 30, 5)), ValueError, "5 channels"),
-        (np.zeros((20, 30, 2)), ValueError, "2 channels"),
+        (np.zeros((20, 30, 40)), ValueError, "channel_axis"),
         (np.zeros((9, 20, 30)), ValueError, "stack of 9 pages"),
         (np.zeros((2, 20, 30, 3)), ValueError, "stack of images"),
         (np.zeros(20), ValueError, "one axis"),

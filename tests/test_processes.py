@@ -14,7 +14,7 @@ import shapes
 from skimage import data
 
 import figureground as fg
-from figureground._base import native
+from figureground._base import native, threads
 
 MODELS = ["learned", "classic"]
 linux = pytest.mark.skipif(sys.platform != "linux", reason="needs fork, timers and /proc")
@@ -103,19 +103,38 @@ def test_after_fork(run):
     assert run(script) == ["0", "0", "True"]
 
 
-def test_exiting_while_a_daemon_thread_is_in_the_core(run):
-    script = """
+@pytest.mark.parametrize("model", MODELS)
+def test_exiting_while_a_daemon_thread_is_in_native_code(run, model):
+    script = f"""
     import threading
 
     def forever():
         while True:
-            order("classic")
+            fg.detect_cues(np.tile(photo, (3, 3, 1)), {model!r})
 
-    order("classic")
+    order({model!r})
     threading.Thread(target=forever, daemon=True).start()
     time.sleep(0.2)
     """
     assert run(script) == []
+
+
+@pytest.mark.parametrize(
+    ("groups", "quotas", "expected"),
+    [
+        ("0::/", {"cpu.max": "150000 100000"}, 1.5),
+        ("0::/a/b", {"cpu.max": "max 100000", "a/b/cpu.max": "300000 100000"}, 3),
+        ("0::/a/b", {"a/cpu.max": "50000 100000", "a/b/cpu.max": "max 100000"}, 0.5),
+        ("3:cpu,cpuacct:/a", {"cpu/a/cpu.cfs_quota_us": "4", "cpu/a/cpu.cfs_period_us": "2"}, 2),
+        ("3:cpu:/host", {"cpu/cpu.cfs_quota_us": "-1", "cpu/cpu.cfs_period_us": "2"}, np.inf),
+    ],
+)
+def test_a_cpu_quota_counts_at_any_depth(tmp_path, groups, quotas, expected):
+    files = {f"sys/fs/cgroup/{name}": text for name, text in quotas.items()}
+    for name, text in (files | {"proc/self/cgroup": f"9:memory:/x\n{groups}"}).items():
+        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / name).write_text(text + "\n")
+    assert threads.cpu_quota(tmp_path) == expected
 
 
 @linux

@@ -7,7 +7,9 @@
 #include "figureground/extract/guided.hpp"
 #include "figureground/extract/kde.hpp"
 #include "figureground/extract/matte.hpp"
+#include "figureground/extract/tiles.hpp"
 #include "figureground/extract/upsampling.hpp"
+#include "figureground/graph/region_graph.hpp"
 
 namespace {
 
@@ -55,14 +57,19 @@ void extract_by_kde(benchmark::State& state) {
 
 void extract_on_regions(benchmark::State& state) {
   const Disc disc(state.range(0));
-  const Grid<float> zeros(disc.mask.shape, 1, 0.0F);
-  const Grid<float> ownership(disc.mask.shape, 2, 0.0F);
+  Grid<float> zeros(disc.mask.shape, 1, 0.0F);
   Workers workers;
   for ([[maybe_unused]] auto _ : state) {
-    const RegionGraph graph = build_region_graph({}, zeros, ownership, 6, workers);
-    std::vector<float> evidence(graph.regions[zeros.size() - 1] + 1);
-    for (Index i = 0; i < zeros.size(); ++i) evidence[graph.regions[i]] = disc.figure[i] - 0.5F;
-    const Guidance guidance{graph.regions, graph.links, graph.length, evidence, zeros, 0.5F, 0.3F};
+    const Partition tiles = tiled_basins({}, zeros, 6, workers);
+    std::vector<RegionPair> links;
+    std::vector<float> lengths;
+    for (const RegionLink& link : region_links(tiles.labels, zeros, {}, 1, {}, workers)) {
+      links.push_back({link.a, link.b});
+      lengths.push_back(link.length);
+    }
+    std::vector<float> evidence(tiles.count + 1);
+    for (Index i = 0; i < zeros.size(); ++i) evidence[tiles.labels[i]] = disc.figure[i] - 0.5F;
+    const Guidance guidance{tiles.labels, links, lengths, evidence, zeros, 0.5F, 0.3F};
     Sampler sampler(disc.image, disc.hints, 0);
     benchmark::DoNotOptimize(extract_guided(sampler, guidance, {}, workers));
   }

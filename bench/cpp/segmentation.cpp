@@ -69,7 +69,7 @@ struct Inputs {
 
   explicit Inputs(Shape extent) : shape(extent) {
     for (float& value : oriented.values()) value = std::clamp(value, 0.0F, 1.0F);
-    std::ranges::transform(rgb.values(), bytes.data, [](float value) { return 255 * value; });
+    std::ranges::transform(rgb.values(), bytes.row(0), [](float value) { return 255 * value; });
     for (Index p = 0; p < shape.pixels(); ++p) {
       ownership[2 * p] = std::sin(thin.normal[p]);
       ownership[2 * p + 1] = std::cos(thin.normal[p]);
@@ -111,7 +111,7 @@ void embedding(benchmark::State& state, Solver solver) {
 }
 
 void spectral(benchmark::State& state) {
-  const Grid<std::complex<float>> vectors(inputs_of(state).shape, 20);
+  Grid<std::complex<float>> vectors(inputs_of(state).shape, 20);
   for (Index i = 0; i < vectors.size(); ++i) vectors[i] = inputs_of(state).lightness[i / 20];
   std::vector<float> weights(17, 1);
   weights[0] = 0;
@@ -120,7 +120,7 @@ void spectral(benchmark::State& state) {
 }
 
 void mixing(benchmark::State& state) {
-  const Grid<float> global(inputs_of(state).shape, kOrientations, 1);
+  Grid<float> global(inputs_of(state).shape, kOrientations, 1);
   measure(state, [&](const Inputs& in, Workers& w) {
     mix_contours(in.oriented, global, 0.2F, 0.5F, w);
     return global[0];
@@ -230,7 +230,7 @@ bool register_all() {
       return region_sums<float>(in.hierarchy.leaves, in.hierarchy.tree.leaves, in.edges, w);
     });
     kernel("cut_and_split", [](In in, Workers& w) {
-      const Grid<Label> labels(in.shape);
+      Grid<Label> labels(in.shape);
       const MergeTree& tree = in.hierarchy.tree;
       relabel(in.hierarchy.leaves, Ultrametric(tree).regions_after(tree.leaves - 20), labels, w);
       return split_connected(labels, w);

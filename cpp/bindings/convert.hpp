@@ -30,6 +30,11 @@ ConstView<T> view(const Array<T>& array) {
 }
 
 template <class T>
+GridView<T> mutable_view(Array<T>& array) {
+  return {array.mutable_data(), view(array).shape, view(array).channels};
+}
+
+template <class T>
 ConstView<T> view_or_empty(const std::optional<Array<T>>& array) {
   return array ? view(*array) : ConstView<T>{};
 }

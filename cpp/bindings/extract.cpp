@@ -4,6 +4,8 @@
 #include "figureground/extract/guided.hpp"
 #include "figureground/extract/kde.hpp"
 #include "figureground/extract/matte.hpp"
+#include "figureground/extract/specks.hpp"
+#include "figureground/extract/tiles.hpp"
 #include "figureground/extract/upsampling.hpp"
 
 namespace figureground::bindings {
@@ -34,6 +36,27 @@ py::tuple to_python(Assignment&& result) {
       to_numpy(std::move(result.figure)),
       py::make_tuple(from_rows(model.colours), to_numpy(std::move(model.figure)), model.bandwidth),
       result.significance, result.rounds);
+}
+
+// (H, W, 3) bytes whose rows may lie anywhere, as a slice's do.
+RgbCrop crop_of(const py::array_t<std::uint8_t>& image) {
+  require(image.ndim() == 3 && image.shape(2) == 3 && image.strides(2) == 1 &&
+              (image.strides(1) == 3 || image.shape(1) == 1),
+          "expected an RGB image with contiguous rows");
+  return {image.data(), {image.shape(0), image.shape(1)}, image.strides(0)};
+}
+
+template <auto Upsample>
+void bind_upsampling(py::module_& module, const char* name) {
+  module.def(
+      name,
+      [](const Array<float>& figure, const py::array_t<std::uint8_t>& coarse,
+         const py::array_t<std::uint8_t>& fine, float row_step, float col_step, int threads) {
+        return to_numpy(run(threads, [&](Workers& w) {
+          return Upsample(view(figure), crop_of(coarse), crop_of(fine), row_step, col_step, w);
+        }));
+      },
+      "figure"_a, "coarse"_a, "fine"_a, "row_step"_a, "col_step"_a, "threads"_a);
 }
 
 void bind_loops(py::module_& module) {
@@ -87,34 +110,28 @@ void bind_extract(py::module_& module) {
       },
       "colours"_a, "figure"_a, "bandwidth"_a, "image"_a, "threads"_a);
   module.def(
-      "build_region_graph",
-      [](const std::optional<Array<Label>>& basins, const Array<float>& contours,
-         const Array<float>& ownership, std::int32_t tile) {
-        auto graph = run(1, [&](Workers& w) {
-          return build_region_graph(basins ? view(*basins) : ConstView<Label>{}, view(contours),
-                                    view(ownership), tile, w);
-        });
-        return py::make_tuple(to_numpy(std::move(graph.regions)), from_rows(graph.links),
-                              to_numpy(std::move(graph.length)), to_numpy(std::move(graph.contour)),
-                              to_numpy(std::move(graph.ownership)));
+      "tiled_basins",
+      [](const std::optional<Array<Label>>& basins, const Array<float>& contours, std::int32_t tile) {
+        return to_numpy(run(1, [&](Workers& w) {
+          return tiled_basins(view_or_empty(basins), view(contours), tile, w).labels;
+        }));
       },
-      "basins"_a, "contours"_a, "ownership"_a, "tile"_a);
+      "basins"_a, "contours"_a, "tile"_a);
+  module.def(
+      "remove_specks",
+      [](Bytes& mask, double least_area, int threads) {
+        const auto target = mutable_view(mask);
+        run(threads, [&](Workers& w) { remove_specks(target, least_area, w); });
+      },
+      "mask"_a.noconvert(), "least_area"_a, "threads"_a);
   module.def(
       "halve",
       [](const Bytes& image, int threads) {
         return to_numpy(run(threads, [&](Workers& w) { return halve(view(image), w); }));
       },
       "image"_a, "threads"_a);
-  module.def(
-      "upsample_along_edges",
-      [](const Array<float>& figure, const Bytes& coarse, const Bytes& fine, float row_step,
-         float col_step, int threads) {
-        return to_numpy(run(threads, [&](Workers& w) {
-          return upsample_along_edges(view(figure), view(coarse), view(fine), row_step, col_step,
-                                      w);
-        }));
-      },
-      "figure"_a, "coarse"_a, "fine"_a, "row_step"_a, "col_step"_a, "threads"_a);
+  bind_upsampling<upsample_along_edges>(module, "upsample_along_edges");
+  bind_upsampling<upsample_to_mask>(module, "upsample_to_mask");
   module.def(
       "cut_out",
       [](const Bytes& image, const OptionalMask& figure, const OptionalMask& present, int threads) {

@@ -3,6 +3,7 @@
 #include "figureground/hierarchy/enlarge.hpp"
 #include "figureground/hierarchy/regroup.hpp"
 #include "figureground/hierarchy/spectral_contours.hpp"
+#include "figureground/hierarchy/superpixels.hpp"
 
 namespace figureground::bindings {
 namespace {
@@ -64,8 +65,7 @@ void bind_contours(py::module_& module) {
   module.def(
       "mix_contours",
       [](const Floats& local, Floats& spectral, float share, float half, int threads) {
-        const GridView<float> target{spectral.mutable_data(), view(spectral).shape,
-                                     view(spectral).channels};
+        const auto target = mutable_view(spectral);
         run(threads, [&](Workers& w) { mix_contours(view(local), target, share, half, w); });
       },
       "local"_a, "spectral"_a.noconvert(), "share"_a, "half"_a, "threads"_a);
@@ -83,6 +83,21 @@ void bind_partitions(py::module_& module) {
                           column(borders, &Border::cracks));
       },
       "labels"_a, "threads"_a);
+  module.def(
+      "region_boxes",
+      [](const Labels& labels, Label count) {
+        return to_numpy(run(1, [&](Workers& w) { return region_boxes(view(labels), count, w); }));
+      },
+      "labels"_a, "count"_a);
+  module.def(
+      "connected_pieces",
+      [](const Labels& labels) {
+        Grid<Label> pieces(view(labels).shape, view(labels).channels);
+        std::ranges::copy(flat(labels), pieces.row(0));
+        run(1, [&](Workers& w) { split_connected(pieces, w); });
+        return to_numpy(std::move(pieces));
+      },
+      "labels"_a);
   module.def(
       "relabel",
       [](const Labels& labels, const Labels& table, int threads) {
@@ -127,6 +142,14 @@ void bind_trees(py::module_& module) {
         return to_numpy(std::move(levels));
       },
       "tree"_a, "a"_a, "b"_a);
+  module.def(
+      "merge_to_superpixels",
+      [](const Labels& pieces, const Labels& leaf_of_piece, const TreeArrays& tree, Index count, int threads) {
+        return to_numpy(run(threads, [&](Workers& w) {
+          return merge_to_superpixels(view(pieces), flat(leaf_of_piece), to_tree(tree), count, w);
+        }));
+      },
+      "pieces"_a, "leaf_of_piece"_a, "tree"_a, "count"_a, "threads"_a);
   module.def(
       "enlarge",
       [](const Bytes& small_rgb, const Labels& leaves, const Floats& order, const TreeArrays& tree,

@@ -34,7 +34,7 @@ py::list count_boundary_jobs(const std::vector<BoundaryJob>& jobs, int threads) 
       const auto counts =
           count_boundary_matches(view(map), views(truths), flat(thresholds), distance, w);
       tables[i] = Grid<Index>({std::ssize(counts), 4});
-      Index* cell = tables[i].data;
+      Index* cell = tables[i].row(0);
       for (const BoundaryCounts& c : counts) {
         cell = std::ranges::copy(std::array{c.recalled, c.drawn, c.correct, c.detected}, cell).out;
       }

@@ -9,6 +9,8 @@ void bind_eigen(pybind11::module_& module);
 void bind_hierarchy(pybind11::module_& module);
 void bind_extract(pybind11::module_& module);
 void bind_metrics(pybind11::module_& module);
+void bind_matting(pybind11::module_& module);
+void bind_video(pybind11::module_& module);
 
 }  // namespace figureground::bindings
 
@@ -21,4 +23,6 @@ PYBIND11_MODULE(FIGUREGROUND_MODULE, module) {
   bind_hierarchy(module);
   bind_extract(module);
   bind_metrics(module);
+  bind_matting(module);
+  bind_video(module);
 }

@@ -9,6 +9,10 @@
 using namespace figureground;
 using namespace figureground::testing;
 
+static_assert(std::is_convertible_v<Grid<int>&, GridView<int>>);
+static_assert(!std::is_convertible_v<const Grid<int>&, GridView<int>>);
+static_assert(std::is_same_v<decltype(std::declval<const Grid<int>&>()(0, 0)), const int&>);
+
 TEST_CASE("each task runs once, in a slot of its own, also in nested loops") {
   for (const int threads : {1, 2, 5}) {
     Workers workers(threads);

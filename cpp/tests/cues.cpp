@@ -49,7 +49,7 @@ Grid<float> shape_features(Shape shape, Workers& workers) {
 
 TEST_CASE("Lab of pure red") {
   Workers workers;
-  const Grid<float> red({1, 1}, 3, 0);
+  Grid<float> red({1, 1}, 3, 0);
   red[0] = 1;
   const auto [lightness, a, b] = to_lab(red, workers);
   CHECK(lightness[0] == doctest::Approx(53.24).epsilon(1e-3));
@@ -75,7 +75,7 @@ TEST_CASE("half-disc gradients are the direct χ² distances") {
 
 TEST_CASE("fitting parabolas leaves a parabola across the contour as it is") {
   Workers workers;
-  const Grid<float> gradient({15, 15}, kOrientations);
+  Grid<float> gradient({15, 15}, kOrientations);
   for (Index i = 0; i < gradient.size(); ++i) {
     const Index down = i / kOrientations / 15 - 7;
     const Index right = i / kOrientations % 15 - 7;
@@ -88,7 +88,7 @@ TEST_CASE("fitting parabolas leaves a parabola across the contour as it is") {
 
 TEST_CASE("a flat image has one texton, and noise has many") {
   Workers workers;
-  const Grid<float> lightness({30, 40}, 1, 60);
+  Grid<float> lightness({30, 40}, 1, 60);
   const auto flat = listed(find_textons(lightness, {}, workers));
   CHECK(std::ranges::count(flat, flat[0]) == 1200);
   const auto rough = listed(find_textons(noise({30, 40}), {}, workers));
@@ -97,7 +97,7 @@ TEST_CASE("a flat image has one texton, and noise has many") {
 
 TEST_CASE("thinning keeps one pixel of a ridge's width") {
   Workers workers;
-  const Grid<float> ridge({15, 15});
+  Grid<float> ridge({15, 15});
   for (Index p = 0; p < ridge.size(); ++p) ridge[p] = 1.0F / (1 + std::abs(p / 15 - 7));
   const auto thin =
       thin_contours(orient(ridge, estimate_normals(ridge, workers), 0.7F, workers), workers);

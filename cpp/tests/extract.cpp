@@ -7,7 +7,10 @@
 #include "figureground/extract/guided.hpp"
 #include "figureground/extract/kde.hpp"
 #include "figureground/extract/matte.hpp"
+#include "figureground/extract/specks.hpp"
+#include "figureground/extract/tiles.hpp"
 #include "figureground/extract/upsampling.hpp"
+#include "figureground/graph/region_graph.hpp"
 
 using namespace figureground;
 
@@ -73,7 +76,7 @@ TEST_CASE("significance is one bit for two equal classes apart, and none for the
 TEST_CASE("the loop finds a disc, and the same one on any number of threads") {
   const Index side = 150;
   const auto image = noisy_disc(side);
-  const Grid<std::uint8_t> hints(image.shape, 1, kFree);
+  Grid<std::uint8_t> hints(image.shape, 1, kFree);
   const std::array scales{0.4F, 0.6F};
   const auto find = [&](int threads) {
     Workers workers(threads);
@@ -98,21 +101,30 @@ TEST_CASE("links carry the length, contour and ownership of their boundaries") {
   Grid<float> ownership({2, 4}, 2, 0.0F);
   for (Index i = 0; i < 8; ++i) ownership[2 * i + 1] = 0.5F;
   Workers workers;
-  const auto build = [&](Index tile) {
-    return build_region_graph({basins.data(), {2, 4}}, {contours.data(), {2, 4}}, ownership, tile,
-                              workers);
-  };
-  const RegionGraph graph = build(4);
-  REQUIRE(graph.links == std::vector<RegionPair>{{0, 1}});
-  CHECK(graph.length[0] == 2);
-  CHECK(graph.contour[0] == doctest::Approx(0.6));
-  CHECK(graph.ownership[0] == doctest::Approx(-0.5));
-  CHECK(build(1).links.size() == 10);
+  const ConstView<Label> regions{basins.data(), {2, 4}};
+  const ConstView<float> edges{contours.data(), {2, 4}};
+  const auto links = region_links(regions, edges, ownership, 0.5F, {.distances = {1}}, workers);
+  REQUIRE(links.size() == 1);
+  CHECK(links[0].length == 2);
+  CHECK(links[0].contour == doctest::Approx(1.2));
+  CHECK(links[0].ownership == doctest::Approx(-1));
+  CHECK(links[0].weight.imag() < 0);
+  CHECK(region_graph(links, 2).weights[1] == std::conj(links[0].weight));
+  CHECK(tiled_basins(regions, edges, 4, workers).count == 2);
+  CHECK(tiled_basins(regions, edges, 1, workers).count == 8);
+}
+
+TEST_CASE("specks and pinholes go, and larger pieces stay") {
+  Grid<std::uint8_t> mask({1, 14});
+  std::ranges::copy(std::array{1, 0, 0, 0, 1, 1, 1, 0, 1, 1, 0, 0, 1, 1}, mask.row(0));
+  Workers workers;
+  remove_specks(mask, 2, workers);
+  CHECK(std::ranges::equal(mask.values(), std::array{0, 0, 0, 0, 1, 1, 1, 1, 1, 1, 0, 0, 1, 1}));
 }
 
 TEST_CASE("the guided E step balances evidence against affinity") {
   // With unit areas and affinity, (x0 - 3)² + (x1 + 3)² + (x0 - x1)² is least at x = (1, -1).
-  const Grid<std::uint8_t> image({1, 2}, 3, 128);
+  Grid<std::uint8_t> image({1, 2}, 3, 128);
   const Grid<std::uint8_t> hints({1, 2}, 1, kFree);
   const Grid<float> detail({1, 2}, 1, 0.0F);
   const std::array<Label, 2> regions{0, 1};
@@ -144,6 +156,8 @@ TEST_CASE("upsampling puts the outline where the fine image has it") {
     wrong += static_cast<Index>((result[i] > 0.5F) != in_disc(i, side));
   }
   CHECK(wrong == 0);
+  const auto mask = upsample_to_mask(figure, coarse, fine, 0.5F, 0.5F, workers);
+  CHECK(std::ranges::equal(mask.values(), result.values(), {}, {}, [](float p) { return p > 0.5F ? 1 : 0; }));
 }
 
 TEST_CASE("a mixed pixel gets its share as alpha, and the figure's colour") {

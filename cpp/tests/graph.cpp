@@ -48,7 +48,7 @@ TEST_CASE("a diagonal contour does not leak") {
 TEST_CASE("repeated links add up, and those that leave the image are dropped") {
   Workers workers;
   const auto edges = grid_of<float>({1, 5}, {0, 0, 1, 0, 0});
-  const Grid<float> ownership({1, 5}, 2, 0);
+  Grid<float> ownership({1, 5}, 2, 0);
   ownership(0, 2, 1) = 0.5F;
   const auto links = ordering_links(edges, ownership, {}, {0.2F, 0.4F, 0.3F, {2, 2, 3}}, workers);
   REQUIRE(links.size() == 2);

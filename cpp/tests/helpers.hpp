@@ -27,7 +27,7 @@ template <class T>
 Grid<T> grid_of(Shape shape, const std::vector<T>& values) {
   Grid<T> grid(shape);
   REQUIRE(std::ssize(values) == grid.size());
-  std::ranges::copy(values, grid.data);
+  std::ranges::copy(values, grid.row(0));
   return grid;
 }
 

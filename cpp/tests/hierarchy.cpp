@@ -11,14 +11,14 @@ namespace {
 
 Grid<std::uint8_t> noisy_colours(Shape shape) {
   Grid<std::uint8_t> rgb(shape, 3);
-  std::ranges::transform(noise(shape, 3).values(), rgb.data, [](float v) { return 255 * v; });
+  std::ranges::transform(noise(shape, 3).values(), rgb.row(0), [](float v) { return 255 * v; });
   return rgb;
 }
 
 // Every kernel in turn, from eigenvectors to a hierarchy of twice the size.
 Hierarchy enlarged_hierarchy(Shape shape, Workers& workers) {
-  const Grid<std::complex<float>> vectors(shape, 3);
-  std::ranges::copy(noise(shape, 3).values(), vectors.data);
+  Grid<std::complex<float>> vectors(shape, 3);
+  std::ranges::copy(noise(shape, 3).values(), vectors.row(0));
   const Grid<float> contours =
       spectral_contours(vectors, std::array{0.F, 1.F, 2.F}, 8, {}, workers);
   mix_contours(noise(shape, 8), contours, 0.3F, 0.5F, workers);
@@ -32,7 +32,7 @@ Hierarchy enlarged_hierarchy(Shape shape, Workers& workers) {
 
 TEST_CASE("sPb of a ramp is its slope in each direction") {
   Workers workers;
-  const Grid<std::complex<float>> ramp({9, 9});
+  Grid<std::complex<float>> ramp({9, 9});
   for (Index p = 0; p < ramp.size(); ++p) ramp[p] = std::polar<float>(p % 9, 1);
   const Grid<float> found = spectral_contours(ramp, std::array{3.0F}, 4, {}, workers);
   CHECK(found(4, 4, 0) == doctest::Approx(3));

@@ -31,7 +31,7 @@ double distance(Index a, Index b, Index cols) {
 
 TEST_CASE("a bar thins to its middle row") {
   Workers workers;
-  const Grid<std::uint8_t> bar({5, 100}, 1, 1);
+  Grid<std::uint8_t> bar({5, 100}, 1, 1);
   const auto lines = thin(bar, workers);
   for (Index row = 0; row < 5; ++row) {
     for (Index col = 2; col < 98; ++col) CHECK(lines(row, col) == (row == 2));

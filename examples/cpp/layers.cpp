@@ -13,8 +13,8 @@ namespace fg = figureground;
 int main() try {
   // A disc that owns its outline.
   const fg::Shape shape{120, 160};
-  const fg::Grid<float> edges(shape);
-  const fg::Grid<float> ownership(shape, 2);
+  fg::Grid<float> edges(shape);
+  fg::Grid<float> ownership(shape, 2);
   for (fg::Index row = 0; row < shape.rows; ++row) {
     for (fg::Index col = 0; col < shape.cols; ++col) {
       const float down = 59.5F - row;
@@ -32,7 +32,7 @@ int main() try {
   const auto graph = fg::pixel_graph(edges, everything, {}, links, workers);
   const auto [pairs, order] = fg::angular_embedding(graph.view(), {.tolerance = 0.02}, workers);
 
-  const auto contours =
+  auto contours =
       fg::spectral_contours({pairs.vectors.data, shape, pairs.vectors.cols()},
                             fg::spectral_weights(pairs.values), 8, everything, workers);
   const auto local = fg::orient(edges, fg::estimate_normals(edges, workers), 0.7F, workers);

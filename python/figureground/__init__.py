@@ -13,22 +13,31 @@ import importlib
 from types import ModuleType
 from typing import TYPE_CHECKING
 
-from figureground.extraction import ColourModel, Cutout, extract
+from figureground.extraction import ColourModel, Cutout, extract, matte
 from figureground.graphs.embedding import ConvergenceError, Embedding, angular_embedding
 from figureground.graphs.graph import Graph
-from figureground.io.images import Picture, read_image
+from figureground.io.images import read_image
+from figureground.io.picture import Picture
 from figureground.models.base import Model
 from figureground.models.cues import Cues, detect_cues
 from figureground.models.loading import load_model
+from figureground.models.objects import ObjectModel
 from figureground.models.settings import Settings
 from figureground.segmentation.contours import global_contours, spectral_contours
-from figureground.segmentation.graph import add_ordering, intervening_contour, pixel_graph
+from figureground.segmentation.graph import (
+    add_ordering,
+    intervening_contour,
+    pixel_graph,
+    region_graph,
+    region_order,
+)
 from figureground.segmentation.hierarchy import Hierarchy, owt_ucm
 from figureground.segmentation.levels import calibrate, regroup
 from figureground.segmentation.pipeline import segment
 from figureground.segmentation.regions import Regions
 from figureground.segmentation.resolution import enlarge, working_copy
 from figureground.segmentation.scene import Scene, load
+from figureground.video.tracking import Tracker, track
 
 if TYPE_CHECKING:
     from figureground import metrics
@@ -44,10 +53,12 @@ __all__ = [
     "Graph",
     "Hierarchy",
     "Model",
+    "ObjectModel",
     "Picture",
     "Regions",
     "Scene",
     "Settings",
+    "Tracker",
     "add_ordering",
     "angular_embedding",
     "calibrate",
@@ -58,13 +69,17 @@ __all__ = [
     "intervening_contour",
     "load",
     "load_model",
+    "matte",
     "metrics",
     "owt_ucm",
     "pixel_graph",
     "read_image",
+    "region_graph",
+    "region_order",
     "regroup",
     "segment",
     "spectral_contours",
+    "track",
     "working_copy",
 ]
 

@@ -99,37 +99,37 @@ void pool(const Tile& tile, Shape used, Index top, Index left, GridView<float> p
   }
 }
 
-// One level of a pyramid of histograms: at first the values themselves, then a plane per bin.
-struct Level {
+// One octave of a pyramid of histograms: at first the values themselves, then a plane per bin.
+struct Octave {
   Shape shape;
   ConstView<float> values;
   Grid<float> planes;  // one below the other
 
-  [[nodiscard]] GridView<float> plane(Index bin) const {
+  [[nodiscard]] GridView<float> plane(Index bin) {
     return {planes.row(bin * shape.rows), shape};
   }
 };
 
-// Appends the gradients of one level's discs, and fills the next level if it has planes.
-void run_level(const Level& level, const Bins& bins, const std::vector<Sectors>& discs,
-               const Level& next, std::vector<Grid<float>>& gradients, Workers& workers) {
+// Appends the gradients of one octave's discs, and fills the next octave if it has planes.
+void run_octave(Octave& octave, const Bins& bins, const std::vector<Sectors>& discs,
+               Octave& next, std::vector<Grid<float>>& gradients, Workers& workers) {
   const Index first = std::ssize(gradients);
-  for (std::size_t i = 0; i < discs.size(); ++i) gradients.emplace_back(level.shape, kOrientations);
+  for (std::size_t i = 0; i < discs.size(); ++i) gradients.emplace_back(octave.shape, kOrientations);
   // The bump (1 − u²)² has area 16/15, so this makes a value's shares add up to about 1.
   const float height = std::min(15 * bins.spacing / (16 * bins.reach), 1.0F);
-  const Index across = Workers::chunks(level.shape.cols, kTileCols);
-  workers.for_each(Workers::chunks(level.shape.rows, kTileRows) * across, [&](Index id) {
+  const Index across = Workers::chunks(octave.shape.cols, kTileCols);
+  workers.for_each(Workers::chunks(octave.shape.rows, kTileRows) * across, [&](Index id) {
     const Index top = id / across * kTileRows;
     const Index left = id % across * kTileCols;
-    const Shape used{std::min(kTileRows, level.shape.rows - top),
-                     std::min(kTileCols, level.shape.cols - left)};
+    const Shape used{std::min(kTileRows, octave.shape.rows - top),
+                     std::min(kTileCols, octave.shape.cols - left)};
     std::vector<TileSums> sums(discs.size(), TileSums::Zero(used.rows * kOrientations, kTileCols));
     Tile values;
     Tile tile;
-    if (!level.values.empty()) load(level.values, top, left, values);
+    if (!octave.values.empty()) load(octave.values, top, left, values);
     for (Index bin = 0; bin < bins.count; ++bin) {
-      if (level.values.empty()) {
-        load(level.plane(bin), top, left, tile);
+      if (octave.values.empty()) {
+        load(octave.plane(bin), top, left, tile);
       } else {
         const float centre = bins.first + bin * bins.spacing;
         tile = height * (1 - ((values - centre) * (1 / bins.reach)).square()).max(0.0F).square();
@@ -154,23 +154,23 @@ std::vector<Grid<float>> half_disc_gradients(ConstView<float> values, const Bins
                                              std::span<const Disc> discs, Workers& workers) {
   require(values.channels == 1 && !values.empty(), "the values must be (H, W)");
   require(bins.count >= 1 && bins.count <= 256 && bins.reach > 0, "the bins are not valid");
-  require(std::ranges::is_sorted(discs, {}, &Disc::level), "discs must come in order of level");
+  require(std::ranges::is_sorted(discs, {}, &Disc::level), "discs must come in order of octave");
   for (const Disc& disc : discs) {
     require(disc.level >= 0 && disc.level < 16 && disc.radius >= 1 && disc.radius <= kMargin,
             "a disc is out of range");
   }
   std::vector<Grid<float>> gradients;
-  Level level{values.shape, values, {}};
+  Octave octave{values.shape, values, {}};
   for (int depth = 0; gradients.size() < discs.size(); ++depth) {
     std::vector<Sectors> here;
     for (const Disc& disc : discs) {
       if (disc.level == depth) here.emplace_back(disc.radius);
     }
-    Level next{{(level.shape.rows + 1) / 2, (level.shape.cols + 1) / 2}, {}, {}};
+    Octave next{{(octave.shape.rows + 1) / 2, (octave.shape.cols + 1) / 2}, {}, {}};
     if (depth < discs.back().level)
       next.planes = Grid<float>({bins.count * next.shape.rows, next.shape.cols});
-    run_level(level, bins, here, next, gradients, workers);
-    level = std::move(next);
+    run_octave(octave, bins, here, next, gradients, workers);
+    octave = std::move(next);
   }
   return gradients;
 }

@@ -58,7 +58,7 @@ Grid<float> fit_parabolas(ConstView<float> gradient, int radius, Workers& worker
   const std::vector<Tap> taps = parabola_taps(radius);
   Grid<float> result(gradient.shape, kOrientations);
   workers.for_chunks(gradient.rows(), 24, [&](Index begin, Index end) {
-    const Grid<float> padded({end - begin + 2 * radius, gradient.cols() + 2 * radius + kPixels},
+    Grid<float> padded({end - begin + 2 * radius, gradient.cols() + 2 * radius + kPixels},
                              kOrientations);
     for (Index r = 0; r < padded.rows(); ++r) {
       const Index row = std::clamp<Index>(begin - radius + r, 0, gradient.rows() - 1);

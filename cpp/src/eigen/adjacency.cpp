@@ -167,7 +167,7 @@ void DenseAdjacency::apply_to_rows(Combination mix, const Block<float>& x, Block
 
 void DenseAdjacency::apply_to_rows(Combination mix, const Block<double>& x, Block<double>& y,
                                    Index begin, Index end) const {
-  const Grid<double> rows({end - begin, nodes()});
+  Grid<double> rows({end - begin, nodes()});
   for (Index p = begin; p < end; ++p) {
     Eigen::ArrayXd::Map(rows.row(p - begin), nodes()) =
         Eigen::ArrayXd::Map(weights_.row(p), nodes()) * scale[p] * scale.array();

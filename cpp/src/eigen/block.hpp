@@ -39,16 +39,23 @@ struct Packing {
 template <class Real>
 using RealMatrix = Eigen::Matrix<Real, Eigen::Dynamic, Eigen::Dynamic, Eigen::RowMajor>;
 
+// A complex number is two reals, which are const if it is.
+template <class Real>
+Real* reals(std::complex<Real>* numbers) {
+  return reinterpret_cast<Real*>(numbers);
+}
+template <class Real>
+const Real* reals(const std::complex<Real>* numbers) {
+  return reinterpret_cast<const Real*>(numbers);
+}
+
 // Some rows of a block, or all of them, with a column for each lane.
-template <class Real>
-auto lanes(const Block<Real>& block, Index begin, Index end) {
-  return RealMatrix<Real>::Map(reinterpret_cast<Real*>(block.row(begin)), end - begin,
-                               2 * block.cols());
+auto lanes(auto& block, Index begin, Index end) {
+  auto* first = reals(block.row(begin));
+  return RealMatrix<std::remove_cvref_t<decltype(*first)>>::Map(first, end - begin,
+                                                                2 * block.cols());
 }
-template <class Real>
-auto lanes(const Block<Real>& block) {
-  return lanes(block, 0, block.rows());
-}
+auto lanes(auto& block) { return lanes(block, 0, block.rows()); }
 
 // `Width` neighbouring columns of a block, few enough that one node's share stays in registers.
 template <class Real, int Width>
@@ -56,8 +63,8 @@ struct Panel {
   using Row = Eigen::Array<Real, 2 * Width, 1>;  // real and imaginary parts in turn
   Index first;
 
-  [[nodiscard]] auto at(const Block<Real>& block, Index node) const {
-    return Row::Map(reinterpret_cast<Real*>(block.data + node * block.cols() + first));
+  [[nodiscard]] auto at(auto& block, Index node) const {
+    return Row::Map(reals(&block[node * block.cols() + first]));
   }
 
   // This panel's share of a value for each lane.

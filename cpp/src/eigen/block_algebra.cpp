@@ -137,11 +137,11 @@ void fill_with_noise(Block<Real>& x, Index first, Packing packing, std::minstd_r
 template <class Real>
 Block<Real> to_block(const Eigen::MatrixXcd& vectors, Index columns, Packing packing) {
   Block<Real> block({vectors.rows(), columns}, 1, 0);
-  auto reals = lanes(block);
+  auto parts = lanes(block);
   for (Index p = 0; p < vectors.rows(); ++p) {
     for (Index k = 0; k < std::min(packing.vectors_in(columns), vectors.cols()); ++k) {
       if (packing.real()) {
-        reals(p, k) = vectors(p, k).real();
+        parts(p, k) = vectors(p, k).real();
       } else {
         block(p, k) = vectors(p, k);
       }

@@ -42,7 +42,7 @@ template <class Real>
 Block<Real> zeros(Shape shape, Workers& workers) {
   Block<Real> block(shape);
   workers.for_chunks(block.size(), 32768, [&](Index begin, Index end) {
-    std::fill(block.data + begin, block.data + end, 0);
+    std::fill(block.row(0) + begin, block.row(0) + end, 0);
   });
   return block;
 }

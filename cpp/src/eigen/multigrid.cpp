@@ -150,7 +150,7 @@ CoarseCorrection<Real> Multigrid<Real>::correction(Index level, RightSide<Real> 
                                                    const Block<Real>& x) const {
   const Laplacian<Real>& a = matrix(level);
   const Level& here = levels_[level];
-  const Block<Real> restricted = zeros<Real>({here.prolongator.coarse_nodes, x.cols()}, workers_);
+  Block<Real> restricted = zeros<Real>({here.prolongator.coarse_nodes, x.cols()}, workers_);
   Eigen::MatrixXd norms = Eigen::MatrixXd::Zero(2 * x.cols(), here.transfers.count());
   Eigen::MatrixXd energies = norms;
   const Eigen::VectorXd values = lane_values(b, x, a.packing);

@@ -55,8 +55,8 @@ std::array<Eigen::MatrixXcd, 2> grams(const Laplacian<Real>& matrix, std::span<B
     workers.for_chunks(count, chunk, [&](Index begin, Index end) {
       RealMatrix<Real>& sum = parts[begin / chunk];
       sum.setZero(2 * size, size);
-      const Block<Real> lx({kStrip, width / 2});
-      const Block<Real> dx({kStrip, width / 2});
+      Block<Real> lx({kStrip, width / 2});
+      Block<Real> dx({kStrip, width / 2});
       for (Index strip = first + begin; strip < first + end; strip += kStrip) {
         const Index rows = std::min(kStrip, first + end - strip);
         for (Index j = 0; j < std::ssize(blocks); ++j) {
@@ -96,7 +96,7 @@ Eigen::VectorXd rayleigh_ritz(const Laplacian<Real>& matrix, std::span<Block<Rea
       lane_factor(ritz.vectors, columns, matrix.packing).template cast<Real>();
   const Index width = 2 * columns;
   workers.for_chunks(matrix.nodes(), 2 * kStrip, [&](Index begin, Index end) {
-    const auto rows = [&](const Block<Real>& block) { return lanes(block, begin, end); };
+    const auto rows = [&](Block<Real>& block) { return lanes(block, begin, end); };
     RealMatrix<Real> sum = RealMatrix<Real>::Zero(end - begin, width);
     for (Index i = std::ssize(blocks) - 1; i >= 0; --i) {
       if (i == 0 && blocks.size() > 1) rows(blocks.back()) = sum;

@@ -52,7 +52,7 @@ class GuidedExpectation {
     for (Index i = 0; i < hints_.size(); ++i) {
       if (hints_[i] < kAbsent) sums[guidance_.regions[i]] += colour[i];
     }
-    straighten();
+    reweight();
     solve(pull_ + guidance_.region_colour * sums);
     for (Index i = 0; i < hints_.size(); ++i) {
       log_odds[i] =
@@ -61,8 +61,9 @@ class GuidedExpectation {
   }
 
  private:
-  // Replaces ψ by the parabola that touches it at the last round's x.
-  void straighten() {
+  // Iteratively reweighted least squares (IRLS): ψ becomes the parabola that touches it at the
+  // last round's x.
+  void reweight() {
     for (Index k = 0; k < conductance_.size(); ++k) {
       const auto [a, b] = guidance_.links[k];
       const float step = (x_[a] - x_[b]) / guidance_.jump;

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <cstring>
 
+#include "core/runs.hpp"
 #include "figureground/core/filters.hpp"
 
 namespace figureground {
@@ -33,8 +34,10 @@ std::vector<Taps> place_taps(Index fine, Index coarse, float step) {
   return taps;
 }
 
-// Non-zero at the anchors whose nearest 4 x 4 pixels lie on both sides.
-Grid<std::uint8_t> find_band(ConstView<float> figure, Workers& workers) {
+enum Sides : std::uint8_t { kFigureSide = 1, kGroundSide = 2, kBothSides = 3 };
+
+// The sides on which each anchor's nearest 4 x 4 pixels lie.
+Grid<std::uint8_t> sides_nearby(ConstView<float> figure, Workers& workers) {
   Grid<std::uint8_t> band(figure.shape);
   const Index cols = figure.cols();
   workers.for_rows(figure.rows(), cols, [&](Index row) {
@@ -42,11 +45,11 @@ Grid<std::uint8_t> find_band(ConstView<float> figure, Workers& workers) {
     std::uint8_t* sides = padded.data() + 1;
     for (Index r = std::max<Index>(row - 1, 0); r < std::min(row + 3, figure.rows()); ++r) {
       const float* line = figure.row(r);
-      for (Index col = 0, end = cols; col < end; ++col) sides[col] |= line[col] > 0.5F ? 1 : 2;
+      for (Index col = 0, end = cols; col < end; ++col) sides[col] |= line[col] > 0.5F ? kFigureSide : kGroundSide;
     }
     std::uint8_t* out = band.row(row);
     for (Index col = 0, end = cols; col < end; ++col) {
-      out[col] = (sides[col - 1] | sides[col] | sides[col + 1] | sides[col + 2]) == 3 ? 1 : 0;
+      out[col] = sides[col - 1] | sides[col] | sides[col + 1] | sides[col + 2];
     }
   });
   return band;
@@ -55,15 +58,15 @@ Grid<std::uint8_t> find_band(ConstView<float> figure, Workers& workers) {
 struct Neighbours {
   Patch figure, red, green, blue;
 
-  void gather(ConstView<float> soft, ConstView<std::uint8_t> image, Index row, Index col) {
+  void gather(ConstView<float> soft, RgbCrop image, Index row, Index col) {
     for (int y = 0; y < kSide; ++y) {
       const Index r = std::clamp<Index>(row + y - kBefore, 0, soft.rows() - 1);
       for (int x = 0; x < kSide; ++x) {
-        const Index i = r * soft.cols() + std::clamp<Index>(col + x - kBefore, 0, soft.cols() - 1);
-        figure(x, y) = soft[i];
-        red(x, y) = image[3 * i];
-        green(x, y) = image[3 * i + 1];
-        blue(x, y) = image[3 * i + 2];
+        const Index c = std::clamp<Index>(col + x - kBefore, 0, soft.cols() - 1);
+        figure(x, y) = soft(r, c);
+        red(x, y) = image.at(r, c)[0];
+        green(x, y) = image.at(r, c)[1];
+        blue(x, y) = image.at(r, c)[2];
       }
     }
   }
@@ -77,6 +80,35 @@ struct Neighbours {
     return std::min((weight * figure).sum() / weight.sum(), 1.0F);
   }
 };
+
+// Goes along each fine row. Calls sure(row, first column, end column, side) for the stretches away
+// from the outline, and refined(row, column, value) for the pixels near it.
+template <class Sure, class Refined>
+void visit_fine_pixels(ConstView<float> figure, RgbCrop coarse, RgbCrop fine, float row_step,
+                       float col_step, Workers& workers, const Sure& sure, const Refined& refined) {
+  require(figure.is(coarse.shape) && !figure.empty(), "expected a map of the coarse image's shape");
+  require(row_step > 0 && col_step > 0 && std::isfinite(row_step + col_step),
+          "the steps must be positive");
+  const Grid<std::uint8_t> sides = sides_nearby(figure, workers);
+  const auto down = place_taps(fine.shape.rows, figure.rows(), row_step);
+  const auto across = place_taps(fine.shape.cols, figure.cols(), col_step);
+  workers.for_rows(fine.shape.rows, fine.shape.cols, [&](Index row) {
+    const Index anchor_row = down[row].anchor;
+    Neighbours neighbours;
+    Index col = 0;
+    for (const Run& run : runs_of(sides.row(anchor_row), sides.cols())) {
+      const Index end = std::ranges::lower_bound(across, run.end, {}, &Taps::anchor) - across.begin();
+      if (run.label != kBothSides) sure(row, std::exchange(col, end), end, run.label == kFigureSide);
+      for (Index gathered = -1; col < end; ++col) {
+        const Index anchor = across[col].anchor;
+        if (std::exchange(gathered, anchor) != anchor) {
+          neighbours.gather(figure, coarse, anchor_row, anchor);
+        }
+        refined(row, col, neighbours.mean(fine.at(row, col), down[row].weights, across[col].weights));
+      }
+    }
+  });
+}
 
 }  // namespace
 
@@ -100,30 +132,25 @@ Grid<std::uint8_t> halve(ConstView<std::uint8_t> image, Workers& workers) {
   return result;
 }
 
-Grid<float> upsample_along_edges(ConstView<float> figure, ConstView<std::uint8_t> coarse,
-                                 ConstView<std::uint8_t> fine, float row_step, float col_step,
-                                 Workers& workers) {
-  require(figure.channels == 1 && coarse.is(figure.shape, 3) && fine.channels == 3,
-          "expected a map, the RGB image of its shape, and a finer RGB image");
-  require(row_step > 0 && col_step > 0 && std::isfinite(row_step + col_step),
-          "the steps must be positive");
+Grid<float> upsample_along_edges(ConstView<float> figure, RgbCrop coarse, RgbCrop fine,
+                                 float row_step, float col_step, Workers& workers) {
   Grid<float> result = resample(figure, fine.shape, row_step, col_step, workers);
-  const Grid<std::uint8_t> band = find_band(figure, workers);
-  const auto down = place_taps(fine.rows(), figure.rows(), row_step);
-  const auto across = place_taps(fine.cols(), figure.cols(), col_step);
-  workers.for_rows(fine.rows(), fine.cols(), [&](Index row) {
-    const std::uint8_t* in_band = band.row(down[row].anchor);
-    Neighbours neighbours;
-    for (Index col = 0, gathered = -1; col < fine.cols(); ++col) {
-      const Index anchor = across[col].anchor;
-      if (in_band[anchor] == 0) continue;
-      if (std::exchange(gathered, anchor) != anchor) {
-        neighbours.gather(figure, coarse, down[row].anchor, anchor);
-      }
-      result(row, col) = neighbours.mean(&fine(row, col), down[row].weights, across[col].weights);
-    }
-  });
+  visit_fine_pixels(
+      figure, coarse, fine, row_step, col_step, workers, [](Index, Index, Index, bool) {},
+      [&](Index row, Index col, float value) { result(row, col) = value; });
   return result;
+}
+
+Grid<std::uint8_t> upsample_to_mask(ConstView<float> figure, RgbCrop coarse, RgbCrop fine,
+                                    float row_step, float col_step, Workers& workers) {
+  Grid<std::uint8_t> mask(fine.shape);
+  visit_fine_pixels(
+      figure, coarse, fine, row_step, col_step, workers,
+      [&](Index row, Index begin, Index end, bool inside) {
+        std::fill(mask.row(row) + begin, mask.row(row) + end, inside ? 1 : 0);
+      },
+      [&](Index row, Index col, float value) { mask(row, col) = value > 0.5F ? 1 : 0; });
+  return mask;
 }
 
 }  // namespace figureground

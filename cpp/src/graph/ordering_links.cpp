@@ -71,7 +71,7 @@ void add_links_of_row(ConstView<float> edges, ConstView<float> ownership,
 
 }  // namespace
 
-std::vector<Link> ordering_links(ConstView<float> edges, ConstView<float> ownership, Mask mask,
+std::vector<std::vector<Link>> ordering_links_by_row(ConstView<float> edges, ConstView<float> ownership, Mask mask,
                                  const OrderingOptions& options, Workers& workers,
                                  ConstView<float> known_order) {
   require(edges.channels == 1 && ownership.is(edges.shape, 2),
@@ -88,7 +88,13 @@ std::vector<Link> ordering_links(ConstView<float> edges, ConstView<float> owners
   workers.for_rows(edges.rows(), edges.cols(), [&](Index row) {
     add_links_of_row(edges, ownership, known_order, parts, mask, options, row, found[row]);
   });
+  return found;
+}
 
+std::vector<Link> ordering_links(ConstView<float> edges, ConstView<float> ownership, Mask mask,
+                                 const OrderingOptions& options, Workers& workers,
+                                 ConstView<float> known_order) {
+  const auto found = ordering_links_by_row(edges, ownership, mask, options, workers, known_order);
   // Sorting stably keeps the sums for (p, q) and (q, p) in one order, so they stay conjugate.
   std::vector<std::vector<Link>> starting(edges.rows());
   const auto cols = static_cast<Node>(edges.cols());

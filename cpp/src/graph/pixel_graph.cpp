@@ -8,9 +8,6 @@
 namespace figureground {
 namespace {
 
-// No contour cuts the graph outright, which keeps the order defined across it.
-constexpr float kWeakest = 1e-8F;
-
 // The way from a pixel to one neighbour, as offsets into the padded image of passabilities.
 struct Path {
   Index neighbour = 0;  // as an offset between pixel numbers
@@ -47,7 +44,7 @@ Grid<float> passability(ConstView<float> edges, Mask mask, float rho, Index marg
   Grid<float> padded({edges.rows() + 2 * margin, edges.cols() + 2 * margin}, 1, 0);
   workers.for_rows(edges.rows(), edges.cols(), [&](Index row) {
     auto out = Eigen::ArrayXf::Map(&padded(row + margin, margin), edges.cols());
-    out = (Eigen::ArrayXf::Map(edges.row(row), edges.cols()) * (-1 / rho)).exp().max(kWeakest);
+    out = (Eigen::ArrayXf::Map(edges.row(row), edges.cols()) * (-1 / rho)).exp().max(kWeakestAffinity);
     for (Index col = 0; mask.data != nullptr && col < edges.cols(); ++col) {
       if (mask(row, col) == 0) out[col] = 0;
     }

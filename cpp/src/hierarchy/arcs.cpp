@@ -19,6 +19,7 @@ struct Corner {
 constexpr std::array<Corner, 4> kSteps{{{0, 1}, {1, 0}, {0, -1}, {-1, 0}}};
 constexpr std::uint8_t kCracks = 15;
 constexpr std::uint8_t kJunction = 16;
+constexpr std::uint8_t kTopLeft = 3;  // cracks to the right and down, and no others
 
 // A piece is split where it leaves its chord by more than both of these.
 constexpr float kBendPixels = 2;
@@ -146,7 +147,7 @@ std::vector<Border> weigh_arcs(ConstView<Label> labels, ConstView<float> oriente
   require(labels.channels == 1 && oriented.shape == labels.shape && !oriented.empty(),
           "the contours must have the labels' shape");
   const Grid<std::uint8_t> codes = corner_codes(labels, workers);
-  const Grid<std::uint8_t> traced(codes.shape, 1, 0);
+  Grid<std::uint8_t> traced(codes.shape, 1, 0);
   const Index band = 1 + 8192 / codes.cols();
   std::vector<std::vector<Border>> found(Workers::chunks(codes.rows(), band));
   workers.for_chunks(codes.rows(), band, [&](Index begin, Index end) {
@@ -170,7 +171,7 @@ std::vector<Border> weigh_arcs(ConstView<Label> labels, ConstView<float> oriente
   for (std::int32_t row = 0; row < codes.rows(); ++row) {
     workers.check();
     for (std::int32_t col = 0; col < codes.cols(); ++col) {
-      if (codes(row, col) + kJunction * traced(row, col) == 3) tracer.trace({row, col}, 0);
+      if (codes(row, col) == kTopLeft && traced(row, col) == 0) tracer.trace({row, col}, 0);
     }
   }
   return arcs;

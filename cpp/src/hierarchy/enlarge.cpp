@@ -9,7 +9,7 @@
 namespace figureground {
 namespace {
 
-constexpr float kColourPull = 0.7F;    // against nearness, which runs from 0 to 1
+constexpr float kColourPull = 0.7F;    // against the spatial weight, which runs from 0 to 1
 constexpr float kNoiseVariance = 300;  // squared colour distances below this are not trusted
 constexpr float kSmallestLeaf = 3;     // in reduced pixels
 
@@ -99,7 +99,8 @@ class Cell {
   }
 
   // Adds −|c − colour|², less the part that all leaves share, in units of the cell's contrast.
-  // Where leaves differ little next to their own variance, nearness decides and the line is smooth.
+  // If the leaves' mean colours are close compared with the variance within them, this term is
+  // small. The spatial weights then decide, which gives a smooth boundary.
   static void weigh_colours(std::span<Candidate> leaves, float variance) {
     float contrast = 0;
     for (const Candidate& a : leaves) {
@@ -164,7 +165,7 @@ MergeTree reconnect(GridView<Label> labels, const MergeTree& tree, double smalle
   const Ultrametric metric(tree);
   std::vector<Label> source = split_connected(labels, workers);
   const auto pieces = static_cast<Label>(source.size() - 1);
-  const Grid<double> area = region_sums<float>(labels, pieces, {nullptr, {}, 0}, workers);
+  Grid<double> area = region_sums<float>(labels, pieces, {nullptr, {}, 0}, workers);
   std::vector<Border> borders = find_borders(labels, workers);
   for (Border& border : borders) border.strength = metric.level(source[border.a], source[border.b]);
   std::ranges::stable_sort(borders, {}, &Border::strength);

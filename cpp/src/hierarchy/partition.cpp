@@ -1,57 +1,14 @@
 #include "figureground/hierarchy/partition.hpp"
 
+#include <array>
 #include <limits>
 #include <numeric>
 
-#include "figureground/core/disjoint_sets.hpp"
+#include "core/pair_sums.hpp"
+#include "core/runs.hpp"
 
 namespace figureground {
 namespace {
-
-std::pair<Label, Label> ends(const Border& border) { return {border.a, border.b}; }
-
-// Sorts, and adds up the entries for one pair.
-void consolidate(std::vector<Border>& borders) {
-  std::ranges::sort(borders, {}, ends);
-  auto last = borders.begin();
-  for (auto next = borders.begin(); next != borders.end(); ++next) {
-    if (next == last) continue;
-    if (ends(*next) == ends(*last)) {
-      last->cracks += next->cracks;
-    } else {
-      *++last = *next;
-    }
-  }
-  if (!borders.empty()) borders.erase(last + 1, borders.end());
-}
-
-// A stretch of one label within a row. It starts where the one before it ends.
-struct Run {
-  std::int32_t end;
-  Label label;
-};
-
-std::vector<Run> runs_of(const Label* row, Index cols) {
-  std::vector<Run> runs;
-  for (Index col = 1; col <= cols; ++col) {
-    if (col == cols || row[col] != row[col - 1]) {
-      runs.push_back({static_cast<std::int32_t>(col), row[col - 1]});
-    }
-  }
-  return runs;
-}
-
-// Calls touch(i, j, cracks) for each run i above and run j below that share some columns.
-template <class Touch>
-void for_overlaps(const std::vector<Run>& above, const std::vector<Run>& below,
-                  const Touch& touch) {
-  for (Index i = 0, j = 0, start = 0; i < std::ssize(above) && j < std::ssize(below);) {
-    const Index end = std::min(above[i].end, below[j].end);
-    touch(i, j, end - std::exchange(start, end));
-    i += above[i].end == end ? 1 : 0;
-    j += below[j].end == end ? 1 : 0;
-  }
-}
 
 void require_labels(ConstView<Label> labels) {
   require(labels.channels == 1 && labels.size() < std::numeric_limits<Label>::max(),
@@ -62,74 +19,40 @@ void require_labels(ConstView<Label> labels) {
 
 std::vector<Border> find_borders(ConstView<Label> labels, Workers& workers) {
   require_labels(labels);
-  const Index band = 16 + 16384 / (labels.cols() + 1);
-  std::vector<std::vector<Border>> found(Workers::chunks(labels.rows(), band));
-  workers.for_chunks(labels.rows(), band, [&](Index begin, Index end) {
-    std::vector<Border> borders;
-    // Most cracks continue a border seen just before; this remembers where that one is.
-    std::vector<Index> recent(4096, -1);
+  const auto add_row = [&](Index row, PairSums<Border>& sums) {
     const auto add = [&](Label a, Label b, Index cracks) {
-      if (a == b || a == 0 || b == 0) return;
-      if (a > b) std::swap(a, b);
-      Index& at = recent[(static_cast<std::size_t>(a) * 37 + b) % recent.size()];
-      if (at < 0 || ends(borders[at]) != std::pair(a, b)) {
-        at = std::ssize(borders);
-        borders.push_back({a, b, 0, 0});
-      }
-      borders[at].cracks += cracks;
+      if (a != b && a != 0 && b != 0) sums.at(a, b).cracks += cracks;
     };
-    std::vector<Run> above;
-    if (begin > 0) above = runs_of(labels.row(begin - 1), labels.cols());
-    for (Index row = begin; row < end; ++row) {
-      std::vector<Run> runs = runs_of(labels.row(row), labels.cols());
-      for (Index i = 1; i < std::ssize(runs); ++i) add(runs[i - 1].label, runs[i].label, 1);
-      for_overlaps(above, runs, [&](Index i, Index j, Index cracks) {
-        add(above[i].label, runs[j].label, cracks);
-      });
-      above = std::move(runs);
-    }
-    found[begin / band] = std::move(borders);
-  });
-  std::vector<Border> all;
-  for (const auto& borders : found) all.insert(all.end(), borders.begin(), borders.end());
-  consolidate(all);
-  return all;
+    const std::vector<Run> runs = runs_of(labels.row(row), labels.cols());
+    for (Index i = 1; i < std::ssize(runs); ++i) add(runs[i - 1].label, runs[i].label, 1);
+    if (row == 0) return;
+    const std::vector<Run> above = runs_of(labels.row(row - 1), labels.cols());
+    for_overlaps(above, runs, [&](Index i, Index j, Index cracks) {
+      add(above[i].label, runs[j].label, cracks);
+    });
+  };
+  return sum_pairs<Border>(labels.shape, workers, add_row,
+                           [](Border& sum, const Border& other) { sum.cracks += other.cracks; });
 }
 
 std::vector<Label> split_connected(GridView<Label> labels, Workers& workers) {
   require_labels(labels);
-  std::vector<std::vector<Run>> runs(labels.rows());
-  workers.for_rows(labels.rows(), labels.cols(),
-                   [&](Index row) { runs[row] = runs_of(labels.row(row), labels.cols()); });
-  std::vector<Index> first(labels.rows() + 1, 0);
-  for (Index row = 0; row < labels.rows(); ++row)
-    first[row + 1] = first[row] + std::ssize(runs[row]);
-
-  DisjointSets sets(first.back());
-  for (Index row = 1; row < labels.rows(); ++row) {
-    workers.check();
-    for_overlaps(runs[row - 1], runs[row], [&](Index i, Index j, Index) {
-      if (runs[row - 1][i].label == runs[row][j].label)
-        sets.unite(first[row - 1] + i, first[row] + j);
-    });
-  }
+  ConnectedRuns runs(ConstView<Label>(labels), workers);
   std::vector<Label> former{0};
-  Buffer<Label> piece(first.back());
-  std::int32_t id = 0;
-  for (const auto& row : runs) {
-    for (const Run& run : row) {
-      const std::int32_t root = sets.find(id);
+  Buffer<Label> piece(runs.count());
+  for (Index row = 0; row < labels.rows(); ++row) {
+    runs.for_row(row, [&](std::int32_t id, Index, Run run) {
+      const std::int32_t root = runs.sets.find(id);
       if (root == id && run.label != 0) former.push_back(run.label);
       piece[id] = run.label == 0 ? 0
                   : root == id   ? static_cast<Label>(former.size() - 1)
                                  : piece[root];
-      ++id;
-    }
+    });
   }
   workers.for_rows(labels.rows(), labels.cols(), [&](Index row) {
-    for (Index i = 0, start = 0; i < std::ssize(runs[row]); start = runs[row][i++].end) {
-      std::fill(labels.row(row) + start, labels.row(row) + runs[row][i].end, piece[first[row] + i]);
-    }
+    runs.for_row(row, [&](std::int32_t id, Index start, Run run) {
+      std::fill(labels.row(row) + start, labels.row(row) + run.end, piece[id]);
+    });
   });
   return former;
 }
@@ -143,6 +66,26 @@ void relabel(ConstView<Label> labels, std::span<const Label> table, GridView<Lab
       out[i] = table[labels[i]];
     }
   });
+}
+
+Grid<std::int32_t> region_boxes(ConstView<Label> labels, Label count, Workers& workers) {
+  require_labels(labels);
+  require(count >= 0 && count <= labels.size(), "there cannot be more regions than pixels");
+  Grid<std::int32_t> boxes({Index{count} + 1, 4}, 1, 0);
+  for (std::int32_t row = 0; row < labels.rows(); ++row) {
+    workers.check();
+    std::int32_t start = 0;
+    for (const Run& run : runs_of(labels.row(row), labels.cols())) {
+      require(run.label >= 0 && run.label <= count, "a label is out of range");
+      std::int32_t* box = boxes.row(run.label);
+      const bool first = box[3] == 0;
+      std::ranges::copy(std::array{first ? start : std::min(box[0], start), first ? row : box[1],
+                                   std::max(box[2], run.end), row + 1},
+                        box);
+      start = run.end;
+    }
+  }
+  return boxes;
 }
 
 template <class T>

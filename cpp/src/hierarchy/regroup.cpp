@@ -52,7 +52,7 @@ class Regrouping {
     kept_merges = std::clamp<Index>(tree.leaves - wanted, 0, std::ssize(tree.levels));
     region_of_leaf = Ultrametric(tree).regions_after(kept_merges);
     const Label count = std::ranges::max(region_of_leaf);
-    const Grid<Label> labels(leaves.shape);
+    Grid<Label> labels(leaves.shape);
     relabel(leaves, region_of_leaf, labels, workers);
     sums_ = region_sums<float>(labels, count, region_maps(look, workers), workers);
 
@@ -189,7 +189,7 @@ Grid<float> border_samples(ConstView<Label> leaves, const MergeTree& tree,
           },
           [](Label, Label, float) {});
   Grid<float> samples({std::ssize(values) / (kBorderFeatures + 2), kBorderFeatures + 2});
-  std::ranges::copy(values, samples.data);
+  std::ranges::copy(values, samples.row(0));
   return samples;
 }
 

@@ -91,7 +91,7 @@ void for_corner_rows(ConstView<Label> leaves, const MergeTree& tree, Index first
 
 Hierarchy owt_ucm(ConstView<float> oriented, Mask mask, float small_area, Workers& workers) {
   const Grid<float> strongest = channel_maximum(oriented, workers);
-  const Grid<float> surface = gaussian_blur(strongest, kSkirtSigma, workers);
+  Grid<float> surface = gaussian_blur(strongest, kSkirtSigma, workers);
   workers.for_chunks(surface.size(), 32768, [&](Index begin, Index end) {
     for (Index i = begin; i < end; ++i) surface[i] = strongest[i] + kSkirtHeight * surface[i];
   });

@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 MAX_PIXELS = 178_000_000  # just under the size at which Pillow refuses a file
+MAX_CHANNELS = 64
 
 Kind = TypeVar("Kind")
 
@@ -28,6 +29,15 @@ def number(name: str, value: object, low: float, high: float = math.inf) -> floa
         wanted = f"at least {low:g}" if high == math.inf else f"from {low:g} to {high:g}"
         raise ValueError(f"{name} is {value}, expected a finite value {wanted}")
     return float(value)
+
+
+def value_range(name: str, value: Any) -> tuple[float, float]:
+    if np.shape(value) != (2,):
+        raise TypeError(f"{name} is {value!r}, expected (black, white)")
+    low, high = (number(name, end, -math.inf) for end in value)
+    if low >= high:
+        raise ValueError(f"{name} is {value}, expected black to be less than white")
+    return low, high
 
 
 def choice(name: str, value: object, options: Collection[str]) -> str:

@@ -5,9 +5,9 @@ import stat
 import time
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
-from figureground.batch import outputs
+from figureground.batch import locks
 from figureground.batch.recipe import Recipe
 from figureground.io import files, records
 from figureground.io.records import Record
@@ -20,7 +20,7 @@ class Outcome:
     input: str
     status: Literal["done", "skipped", "failed"]
     outputs: dict[str, str] = field(default_factory=dict)  # paths, by kind
-    regions: int | None = None
+    facts: dict[str, Any] = field(default_factory=dict)  # such as the number of regions
     seconds: float = 0.0
     error: str | None = None  # one line, which names the input
 
@@ -41,10 +41,10 @@ class Job:
 
     @property
     def targets(self) -> list[str]:
-        return [self.stem + suffix for suffix in records.ALL_SUFFIXES]
+        return [self.stem + suffix for suffix in records.ENDINGS[self.recipe.tag]]
 
 
-def segment_photo(job: Job) -> Outcome:
+def process(job: Job) -> Outcome:
     """A failure is an outcome, except for a full disk, on which every other photo would fail."""
     start = time.perf_counter()
     try:
@@ -57,7 +57,7 @@ def segment_photo(job: Job) -> Outcome:
         job.photo,
         "skipped" if was_current else "done",
         {kind: job.stem + record.written[kind] for kind in job.kinds},
-        record.regions,
+        {name: value for name, value in record.facts().items() if value is not None},
         round(time.perf_counter() - start, 4),
     )
 
@@ -65,21 +65,24 @@ def segment_photo(job: Job) -> Outcome:
 def _update(job: Job) -> tuple[Record, bool]:
     old = Record.read(job.stem)
     record = _current_record(job, old)
-    if not job.force and record.written.keys() >= set(job.kinds):
-        if record != old:
-            record.write(job.stem)
+    is_current = not job.force and record.written.keys() >= set(job.kinds)
+    if is_current and record == old:
         return record, True
 
-    scene = job.recipe.segment(job.photo, job.threads)
-    regions = job.recipe.cut(scene, job.threads)
+    result = None if is_current else job.recipe.run(job.photo, job.threads)
     Path(job.stem).parent.mkdir(parents=True, exist_ok=True)
-    if old is not None and not old.written:  # a run was killed while it wrote here
-        files.remove_leftovers(job.targets)
-    replace(record, written={}).write(job.stem)  # until all are new, the files may be a mixture
-    written = {kind: outputs.write(kind, job.stem, scene, regions) for kind in job.kinds}
-    record = replace(record, written=record.written | written, regions=len(regions))
-    record.write(job.stem)
-    return record, False
+    with locks.writing(job.stem):
+        if (newest := Record.read(job.stem)) != old:  # another batch has been here meanwhile
+            record = replace(record, written=_current_record(job, newest).written)
+            result = result or job.recipe.run(job.photo, job.threads)
+        if result is not None:
+            if newest is not None and not newest.written:  # a run was killed while it wrote here
+                files.remove_leftovers(job.targets)
+            replace(record, written={}).write(job.stem)  # until all are new, they may be a mixture
+            written = {kind: result.write(kind, job.stem) for kind in job.kinds}
+            record = replace(record, written=record.written | written, **result.facts())
+        record.write(job.stem)
+    return record, result is None
 
 
 def _current_record(job: Job, old: Record | None) -> Record:
@@ -103,8 +106,8 @@ def _current_record(job: Job, old: Record | None) -> Record:
     if (old.sha256, old.settings) != (sha256, record.settings):
         return record
     present = {kind: end for kind, end in old.written.items() if Path(job.stem + end).is_file()}
-    return replace(record, written=present, regions=old.regions)
+    return replace(record, written=present, **old.facts())
 
 
 def _is_another_file(path: str, photo: str) -> bool:
-    return Path(path).exists() and not Path(path).samefile(photo)
+    return files.identity(path) not in (None, files.identity(photo))

@@ -5,7 +5,18 @@ from typing import Any
 
 import click
 
-_COMMANDS = ("segment", "extract", "view", "evaluate", "train", "demo", "info")
+_COMMANDS = (
+    "segment",
+    "extract",
+    "objects",
+    "track",
+    "label",
+    "view",
+    "evaluate",
+    "train",
+    "demo",
+    "info",
+)
 _EXPECTED_ERRORS = (OSError, ValueError, TypeError, MemoryError, ImportError, RuntimeError)
 
 

@@ -8,23 +8,14 @@ from typing import Any
 import click
 
 from figureground import viewer
-from figureground.batch import outputs
-from figureground.cli.options import json_option, recipe_from, recipe_options
+from figureground.cli.options import folder_option, json_option, recipe_from, recipe_options
 from figureground.io import records
 
 _PHOTO = "astronaut.png"  # Eileen Collins, by NASA; in the public domain
 
 
 @click.command("demo", short_help="Segment a sample photo.")
-@click.option(
-    "-o",
-    "--output",
-    type=click.Path(file_okay=False),
-    default="out",
-    show_default=True,
-    metavar="DIR",
-    help="The folder for the results.",
-)
+@folder_option(default="out", show_default=True)
 @recipe_options
 @json_option
 def command(output: str, as_json: bool, **options: Any) -> None:
@@ -35,11 +26,11 @@ def command(output: str, as_json: bool, **options: Any) -> None:
     photo = str(Path(package.origin).parent / "data" / _PHOTO)
 
     recipe = recipe_from(options)
-    scene = recipe.segment(photo, threads=None)
-    regions = recipe.cut(scene)
+    result = recipe.run(photo, threads=None)
+    scene, regions = result.scene, result.regions
     Path(output).mkdir(parents=True, exist_ok=True)
     stem = str(Path(output, "demo").absolute())
-    paths = {kind: stem + outputs.write(kind, stem, scene, regions) for kind in records.SUFFIXES}
+    paths = {kind: stem + result.write(kind, stem) for kind in records.SUFFIXES}
     paths["page"] = f"{stem}.html"
     viewer.write_page(scene, paths["page"], regions=regions, title=_PHOTO)
 

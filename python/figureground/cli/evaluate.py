@@ -35,6 +35,19 @@ _tolerance_option = click.option(
 )
 
 
+def _figure_option(name: str, files: str) -> Callable[[Callable[..., None]], Callable[..., None]]:
+    def parse(_context: object, _option: object, text: str | None) -> Any:
+        if text in (None, "nonzero", "bright"):
+            return text
+        try:
+            return [int(value) for value in str(text).split(",")]
+        except ValueError:
+            raise click.BadParameter(f"got {text!r}, expected nonzero, bright or 1,2,...") from None
+
+    text = f"Which grey values or palette indices of the {files} are figure."
+    return click.option(name, callback=parse, metavar="nonzero|bright|1,2", help=text)
+
+
 @click.group("evaluate")
 def command() -> None:
     """Score anyone's results against people's labels.
@@ -58,6 +71,17 @@ def _subcommand(function: Callable[..., None]) -> click.Command:
 @_tolerance_option
 @click.option("--labels", is_flag=True, help="The results' pictures are label maps: outline them.")
 @click.option(
+    "--lines",
+    type=click.Choice(("light", "dark")),
+    help="What a boundary is in the results.  [default: dark on a white ground, else light]",
+)
+@click.option(
+    "--white",
+    type=click.FloatRange(min=0, min_open=True),
+    metavar="VALUE",
+    help="The value of full strength in the results.  [default: 1, 255 or 65535, by their type]",
+)
+@click.option(
     "--plot",
     type=click.Path(dir_okay=False, path_type=Path),
     help="Draw the precision-recall curves into this PNG, PDF or SVG file.",
@@ -73,8 +97,8 @@ def boundaries(
 ) -> None:
     """ODS, OIS and AP of boundaries, as in the BSDS benchmark.
 
-    Each of RESULTS is a folder of grey pictures (white is a boundary), of .npy arrays, of .mat
-    files with ucm2 or segs, or of what `figureground segment` wrote. A truth is a BSDS .mat file,
+    Each of RESULTS is a folder of grey pictures or .npy arrays of boundary strength, of .mat
+    files with ucm2, segs or one map, or of what `figureground segment` wrote. A truth is a BSDS .mat file,
     a label map or a drawing of boundaries.
     """
     paired = _paired(results, truth, (SCENE, UCM, LABELS))
@@ -143,15 +167,40 @@ def order(
 @click.option(
     "--no-band", is_flag=True, help="Score the truth's pixels of grey 128 too, as figure."
 )
-def masks(results: Sequence[Path], truth: Path, as_json: bool, no_band: bool) -> None:
+@_figure_option("--figure", "truths")
+@_figure_option("--result-figure", "results")
+@click.option("--void", type=int, metavar="VALUE", help="The truths' label that is not scored.")
+def masks(
+    results: Sequence[Path], truth: Path, as_json: bool, no_band: bool, **options: Any
+) -> None:
     """IoU and error rate of figure masks.
 
     Results and truths are pictures with a white figure, or cut-outs with a transparent ground.
     Grey 128 in a truth marks a band that is not scored, as in the GrabCut data.
     """
-    paired, ignore = _paired(results, truth, ()), None if no_band else 128
-    reports = {folder: scoring.masks(pairs, ignore=ignore) for folder, pairs in paired}
+    if no_band and options["void"] is not None:
+        raise click.UsageError("give --no-band or --void, not both")
+    paired = _paired(results, truth, ())
+    reports = {
+        folder: scoring.masks(pairs, band=not no_band, **options) for folder, pairs in paired
+    }
     _print(reports, as_json, {"IoU": "iou", "error rate": "error_rate"})
+
+
+@_subcommand
+@_figure_option("--figure", "truths")
+@_figure_option("--result-figure", "results")
+def clips(results: Sequence[Path], truth: Path, as_json: bool, **options: Any) -> None:
+    """J and F of tracked masks, as in DAVIS.
+
+    The masks in one folder are a clip, whose first frame is not scored.
+    """
+    paired = _paired(results, truth, ())
+    _print(
+        {folder: scoring.clips(pairs, **options) for folder, pairs in paired},
+        as_json,
+        {"J": "j", "F": "f"},
+    )
 
 
 def _paired(

@@ -15,8 +15,10 @@ _EXTRAS = {  # the modules that each one installs
     "dask": ("distributed",),
     "demo": ("skimage",),
     "heic": ("pillow_heif",),
+    "video": ("av",),
     "plot": ("matplotlib",),
-    "train": ("onnx", "onnxscript", "sklearn", "timm", "torch"),
+    "label": ("bottle",),
+    "train": ("onnx", "onnxscript", "sklearn", "timm", "torch", "transformers"),
 }
 
 

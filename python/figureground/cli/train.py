@@ -16,9 +16,13 @@ from figureground.cli.options import json_option
 from figureground.io import files
 from figureground.models.learned import LearnedModel
 from figureground.models.loading import load_model
+from figureground.models.objects import ObjectModel
 
 _DATA_HELP = """DATA holds either the public data sets, or train/ and val/ with your own photos in
 images/ and their labels in segments/, layers/ or masks/."""
+_OBJECTS_HELP = """DATA holds images/. Labels are optional: COCO .json files beside it,
+masks/NAME.png for a photo's main object, and masks/NAME/*.png for each of several. SAM 2.1 and DETR
+label the photos that have none."""
 
 
 def _trainer(kind: str) -> ModuleType:
@@ -44,21 +48,38 @@ def _shared_options(function: Callable[..., None]) -> Callable[..., None]:
 
 
 def _run(kind: str, data: str, output: Path, as_json: bool, **options: Any) -> None:
-    from figureground.training import datasets
-
     if output.suffix.lower() != ".npz":  # which also keeps it off the photos and their labels
         raise ValueError(f"cannot write {output}: expected a name ending in .npz")
-    trainer, examples = _trainer(kind), datasets.training_data(data)
+    trainer = _trainer(kind)
+    reader = (
+        _trainer("objects.corpus").read_folder
+        if kind == "objects"
+        else _trainer("datasets").training_data
+    )
+    examples = reader(Path(data))
     output.parent.mkdir(parents=True, exist_ok=True)
     model = trainer.train(examples, threads=thread_count(None), progress=not as_json, **options)
     model.save(output)
+    if "checkpoints" in options:
+        shutil.rmtree(options["checkpoints"])
     if as_json:
-        click.echo(json.dumps({"output": str(output), "settings": asdict(model.settings)}))
+        settings = {} if kind == "objects" else {"settings": asdict(model.settings)}
+        click.echo(json.dumps({"output": str(output)} | settings))
     else:
-        click.echo(f"Wrote {click.format_filename(output)}; pass it to --cues or fg.load_model.")
+        option = "--model" if kind == "objects" else "--cues"
+        click.echo(f"Wrote {click.format_filename(output)}; pass it to {option} or fg.load_model.")
 
 
-@click.group("train", short_help="Fit a model to labelled photos.", epilog=_DATA_HELP)
+def _resumable(start: str | None, kind: type, name: str, output: Path) -> dict[str, Any]:
+    model = None if start is None else load_model(start)
+    if start is not None:
+        if not isinstance(model, kind):
+            raise ValueError(f"--from is {start!r}, expected {name} model")
+        files.refuse_to_overwrite(output, start)
+    return {"start": model, "checkpoints": Path(f"{output}.checkpoints")}
+
+
+@click.group("train", short_help="Fit a model to labelled photos.")
 def command() -> None:
     """Fit a model to labelled photos, and write it to one file."""
 
@@ -92,20 +113,36 @@ def classic(**options: Any) -> None:
 )
 def learned(start: str | None, steps: int, refit_steps: int | None, **options: Any) -> None:
     """Fit the network and the settings. Run it again to resume after an interruption."""
-    model = None if start is None else load_model(start)
-    if not isinstance(model, LearnedModel | None):
-        raise ValueError(f"--from is {start!r}, expected a learned model")
-    if start is not None:
-        files.refuse_to_overwrite(options["output"], start)
-    checkpoints = Path(f"{options['output']}.checkpoints")
-    if refit_steps is None:
-        refit_steps = steps * 6 // 7
-    _run(
-        "learned",
-        start=model,
-        steps=steps,
-        refit_steps=refit_steps,
-        checkpoints=checkpoints,
-        **options,
-    )
-    shutil.rmtree(checkpoints)
+    options |= _resumable(start, LearnedModel, "a learned", options["output"])
+    refit_steps = steps * 6 // 7 if refit_steps is None else refit_steps
+    _run("learned", steps=steps, refit_steps=refit_steps, **options)
+
+
+@command.command(epilog=_OBJECTS_HELP)
+@_shared_options
+@click.option(
+    "--from",
+    "start",
+    metavar="objects|FILE",
+    help="A model to fine-tune.  [default: start from the ImageNet backbone]",
+)
+@click.option(
+    "--steps",
+    type=click.IntRange(min=0),
+    help="Of about 14 views on a CPU, and 130 on a GPU.  [default: 20,000; with --from, 1,000]",
+)
+@click.option("--label-all", is_flag=True, help="The teachers also label photos that have masks.")
+@click.option(
+    "--labels",
+    type=click.Path(dir_okay=False, path_type=Path),
+    metavar="FILE.jsonl",
+    help="Keeps the teachers' masks, for this run and later ones.  [default: beside the model]",
+)
+def objects(start: str | None, steps: int | None, labels: Path | None, **options: Any) -> None:
+    """Fit the network that selects objects. Run it again to resume after an interruption."""
+    options |= _resumable(start, ObjectModel, "an objects", options["output"])
+    labels = labels or options["output"].with_suffix(".labels.jsonl")
+    if labels.suffix != ".jsonl":
+        raise ValueError(f"cannot write {labels}: expected a name ending in .jsonl")
+    steps = (20_000 if start is None else 1_000) if steps is None else steps
+    _run("objects", steps=steps, labels=labels, **options)

@@ -31,12 +31,13 @@ def command(
     files.refuse_to_overwrite(output, source, options["cues"])
     recipe = recipe_from(options)
     is_scene = is_scene_file(source)
-    for name in ("cues", "solver", "native") if is_scene else ():
+    for name in ("cues", "graph", "solver", "native", "value_range", "page") if is_scene else ():
         if context.get_parameter_source(name) is not ParameterSource.DEFAULT:
-            raise click.UsageError(f"--{name} is for photos, and {source} is a saved scene")
+            option = "--" + name.replace("_", "-")
+            raise click.UsageError(f"{option} is for photos, and {source} is a saved scene")
 
-    scene = fg.load(source) if is_scene else recipe.segment(source, threads=None)
-    regions = recipe.cut(scene)
+    cut = recipe.cut(fg.load(source)) if is_scene else recipe.run(source, threads=None)
+    scene, regions = cut.scene, cut.regions
     title = click.format_filename(source, shorten=True).removesuffix(records.SUFFIXES["scene"])
     Path(output).parent.mkdir(parents=True, exist_ok=True)
     viewer.write_page(scene, output, regions=regions, title=title)

@@ -3,6 +3,8 @@
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from figureground.io import colour
+
 #: Evenly spaced from back to front. The blue and the red differ for the colour-blind too.
 ORDER_COLOURS = (
     (33, 56, 140),
@@ -32,3 +34,8 @@ def order_colours(order: NDArray[np.floating], area: NDArray[np.floating]) -> ND
     ends = ends if ends.size and np.ptp(ends) > 0 else order
     span = np.ptp(ends)
     return ramp((order - ends.min()) / span if span > 0 else np.full(order.shape, 0.5))
+
+
+def shown(colours: ArrayLike, profile: bytes | None) -> NDArray[np.uint8]:
+    """(n, 3) of a photo's own colours, in sRGB."""
+    return colour.to_srgb(np.asarray(colours, np.uint8)[None], profile)[0]

@@ -7,7 +7,8 @@ from numpy.typing import ArrayLike, NDArray
 from PIL import Image
 
 from figureground._base.types import Shape
-from figureground.io.images import Picture, sampled
+from figureground.io import colour
+from figureground.io.picture import Picture, sampled
 
 
 def shrunk_to_fit(shape: Shape, longest: int) -> Shape:
@@ -15,10 +16,11 @@ def shrunk_to_fit(shape: Shape, longest: int) -> Shape:
     return max(1, round(shape[0] * scale)), max(1, round(shape[1] * scale))
 
 
-def photo(image: NDArray[np.uint8], shape: Shape) -> Image.Image:
-    """Antialiased when it shrinks; when it grows, its pixels show, as the regions' do."""
+def photo(image: NDArray[np.uint8], profile: bytes | None, shape: Shape) -> Image.Image:
+    """In sRGB. Antialiased when it shrinks; when it grows, its pixels show, as the regions' do."""
     grows = shape[0] > image.shape[0]
-    return Image.fromarray(sampled(image, shape) if grows else Picture(image).resized(shape).pixels)
+    sized = sampled(image, shape) if grows else Picture(image).resized(shape).pixels
+    return Image.fromarray(colour.to_srgb(sized, profile))
 
 
 def lines(

@@ -8,7 +8,7 @@ from PIL import Image, ImageChops, ImageDraw, ImageFont
 from figureground._base.native import core
 from figureground._base.types import Bytes, Floats, Labels, Shape, Tree
 from figureground.drawing import colours, panels
-from figureground.io.images import sampled
+from figureground.io.picture import sampled
 
 _LONGEST_SIDE = 512  # of a panel; all lengths are in pixels
 _NARROWEST_COLUMN = 240  # room for a caption and the legend
@@ -19,7 +19,12 @@ _OUTLINE_OPACITY = 0.45  # on each side of a boundary
 
 
 def overview(
-    image: Bytes, leaves: Labels, tree: Tree, regions: Labels, mean_order: Floats
+    image: Bytes,
+    profile: bytes | None,
+    leaves: Labels,
+    tree: Tree,
+    regions: Labels,
+    mean_order: Floats,
 ) -> Image.Image:
     """The photo, its hierarchy's boundaries, `regions` in their mean colours, and their order."""
     full = leaves.shape[0], leaves.shape[1]
@@ -36,9 +41,9 @@ def overview(
 
     count = len(mean_order) - 1
     sums = core.region_byte_sums(regions, count, image, 1)[1:]  # area, then colour
-    mean_colours = (sums[:, 1:] / sums[:, :1]).round()
+    mean_colours = colours.shown((sums[:, 1:] / sums[:, :1]).round(), profile)
     pictures = {
-        "Photo": panels.photo(image, shape),
+        "Photo": panels.photo(image, profile, shape),
         "Boundaries": ImageChops.invert(strength).convert("RGB"),
         f"{count:,} region{'s' * (count != 1)}": outlined(mean_colours, "white"),
         "Order": outlined(colours.order_colours(mean_order[1:], sums[:, 0]), "black"),

@@ -2,6 +2,7 @@
 
 from figureground.extraction.colours import ColourModel
 from figureground.extraction.cutout import Cutout
+from figureground.extraction.matting import matte
 from figureground.extraction.pipeline import extract
 
-__all__ = ["ColourModel", "Cutout", "extract"]
+__all__ = ["ColourModel", "Cutout", "extract", "matte"]

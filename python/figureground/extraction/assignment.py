@@ -1,6 +1,6 @@
 """What goes into the Sampling-Expectation loop, and what comes out."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -8,19 +8,30 @@ from numpy.typing import NDArray
 
 from figureground.extraction.colours import ColourModel
 from figureground.extraction.hints import Hints
-from figureground.extraction.window import Window
-from figureground.io.images import Picture
+from figureground.extraction.window import Pyramid, Window
+from figureground.io.picture import Picture
+from figureground.models.loading import object_model
+from figureground.models.objects import ObjectModel
 
 
 @dataclass(frozen=True)
 class Request:
-    """The checked arguments that both methods take."""
+    """The checked arguments that every method takes."""
 
-    picture: Picture
-    hints: Hints
-    colours: ColourModel | None
-    seed: int
-    threads: int
+    pyramid: Pyramid
+    hints: Hints = field(default_factory=Hints)
+    colours: ColourModel | None = None
+    seed: int = 0
+    threads: int = 1
+    own_model: ObjectModel | None = None  # None keeps the shipped one out of a pickle
+
+    @property
+    def picture(self) -> Picture:
+        return self.pyramid.picture
+
+    @property
+    def model(self) -> ObjectModel:
+        return object_model(self.own_model)
 
     def remembered_colours(self, window: Window) -> NDArray[np.float32] | None:
         """What an earlier picture's colours say about each working pixel, in log-odds."""

@@ -46,6 +46,15 @@ class Box(NamedTuple):
         rows, cols = np.flatnonzero(mask.any(axis=1)), np.flatnonzero(mask.any(axis=0))
         return cls(int(cols[0]), int(rows[0]), int(cols[-1]) + 1, int(rows[-1]) + 1)
 
+    @classmethod
+    def around_marks(cls, marks: NDArray[np.int32], shape: tuple[int, int]) -> "Box":
+        rows, cols = np.divmod(marks, shape[1])
+        return cls(int(cols.min()), int(rows.min()), int(cols.max()) + 1, int(rows.max()) + 1)
+
+    @property
+    def area(self) -> int:
+        return self.shape[0] * self.shape[1]
+
     @property
     def shape(self) -> tuple[int, int]:
         return self.bottom - self.top, self.right - self.left
@@ -67,13 +76,26 @@ class Box(NamedTuple):
     def joined(self, other: "Box") -> "Box":
         return Box(*map(min, self[:2], other[:2]), *map(max, self[2:], other[2:]))
 
-    def holds(self, mask: NDArray[np.bool_]) -> bool:
-        return bool(np.count_nonzero(mask[self.slices]) == np.count_nonzero(mask))
+    def overlap(self, other: "Box") -> float:
+        """Their IoU."""
+        shared = Box(*map(max, self[:2], other[:2]), *map(min, self[2:], other[2:]))
+        return shared.area / (self.area + other.area - shared.area) if min(shared.shape) > 0 else 0
 
-    def outside(self, mask: NDArray[np.bool_]) -> NDArray[np.bool_]:
-        rest = mask.copy()
-        rest[self.slices] = False
-        return rest
+    def moved(self, across: int, down: int) -> "Box":
+        return Box(self.left + across, self.top + down, self.right + across, self.bottom + down)
+
+    def rescaled(self, old: tuple[int, int], new: tuple[int, int]) -> "Box":
+        """The pixels of a grid of shape `new` that it touches."""
+        left, top = self.left * new[1] // old[1], self.top * new[0] // old[0]
+        return Box(left, top, -(-self.right * new[1] // old[1]), -(-self.bottom * new[0] // old[0]))
+
+    def holds_box(self, other: "Box") -> bool:
+        return self.joined(other) == self
+
+    def holds(self, marks: NDArray[np.int32], shape: tuple[int, int]) -> NDArray[np.bool_]:
+        """Which of some pixels, by their number in raster order, lie within."""
+        rows, cols = np.divmod(marks, shape[1])
+        return (rows >= self.top) & (rows < self.bottom) & (cols >= self.left) & (cols < self.right)
 
     def clear_outside(self, array: NDArray[Any]) -> None:
         array[: self.top] = array[self.bottom :] = 0

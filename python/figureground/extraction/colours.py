@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from figureground._base.native import core
 from figureground._base.threads import thread_count
 from figureground.io import images
-from figureground.io.images import ImageLike, Picture
+from figureground.io.images import ImageLike
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -32,18 +32,14 @@ class ColourModel:
     def __repr__(self) -> str:
         return f"<ColourModel of {len(self.samples)} samples>"
 
-    def log_ratio(
-        self, image: ImageLike | Picture, *, threads: int | None = None
-    ) -> NDArray[np.float32]:
+    def log_ratio(self, image: ImageLike, *, threads: int | None = None) -> NDArray[np.float32]:
         """(H, W): log(f_fg / f_bg) at each pixel. A colour new to both counts as ground."""
-        pixels = images.read_image(image).rgb8()
+        pixels = images.read_image(image).shown().rgb8()
         return core.colour_log_ratio(
             self.samples, self.figure, self.bandwidth, pixels, thread_count(threads)
         )
 
-    def probability(
-        self, image: ImageLike | Picture, *, threads: int | None = None
-    ) -> NDArray[np.float32]:
+    def probability(self, image: ImageLike, *, threads: int | None = None) -> NDArray[np.float32]:
         """(H, W): f_fg / (f_fg + f_bg), from colour alone. Transparent pixels get 0."""
         picture = images.read_image(image)
         figure = 1 / (1 + np.exp(-self.log_ratio(picture, threads=threads)))

@@ -22,7 +22,7 @@ def assign(
     """`shift` moves the start by (rows, columns) of the picture, for the paper's experiments."""
     picture, hints = request.picture, request.hints
     box = frame(picture.shape) if hints.box is None else hints.box.grown(_MARGIN, picture.shape)
-    window = Window.of(picture, box, bounded_shape(box.shape, _SIDE), request.threads)
+    window = Window.of(request.pyramid, box, bounded_shape(box.shape, _SIDE), request.threads)
     codes = window.codes(hints)
 
     start = window.to_grid(hints.box or box)
@@ -30,7 +30,7 @@ def assign(
     centre = radii + start[1::-1]
     if hints.box is None:
         radii *= _UNBOXED_SIZE
-        if hints.figure is not None:
+        if hints.figure.size:
             centre = np.argwhere(codes == FIGURE).mean(axis=0) + 0.5
     centre += np.multiply(shift, window.shape) / box.shape
 

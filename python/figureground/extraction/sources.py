@@ -1,34 +1,29 @@
-"""Where the guided method gets its cues: from a detector, or from maps that already exist."""
+"""Where the Gestalt prior gets its cues: from a detector, or from maps that already exist."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
-import numpy as np
-from numpy.typing import NDArray
-
-from figureground._base.types import Floats
+from figureground._base.types import Floats, Labels
+from figureground.extraction.assignment import Request
 from figureground.extraction.boxes import Box, frame
 from figureground.extraction.window import Window, bounded_shape
-from figureground.io.images import Picture
 from figureground.models.base import Model
 from figureground.models.cues import Cues, detect_cues
+from figureground.models.loading import cue_model
 from figureground.segmentation.scene import Scene
 
-_SIDE = 256  # the network learned its figures on views of this size
+_SIDE = 256  # of the square to which a box is stretched for a detector
 _MAP_SIDE = 320  # the area, as a square's side, to which given maps are shrunk
-_SUREST = 1e-3  # how near to 0 and 1 a figure map is believed
 
 
-@dataclass(frozen=True)
-class WindowCues:
-    """Cues on a window's working grid."""
+class WindowCues(NamedTuple):
+    """On a window's working grid."""
 
     window: Window
-    contours: Floats
-    ownership: Floats | None
-    figure: Floats | None  # in log-odds
+    cues: Cues
+    ownership_trust: float
     order: Floats | None = None
-    basins: NDArray[np.int32] | None = None  # by default, those of the contours
-    classic: bool = False
+    basins: Labels | None = None
 
 
 @dataclass(frozen=True)
@@ -37,12 +32,13 @@ class Detector:
 
     model: Model | str  # a shipped model goes by its name, so that a pickled result stays small
 
-    def cues(self, picture: Picture, box: Box | None, threads: int) -> WindowCues:
-        shape = (_SIDE, _SIDE) if box else bounded_shape(picture.shape, _SIDE, enlarge=True)
-        window = Window.of(picture, box or frame(picture.shape), shape, threads)
-        cues = detect_cues(window.pixels, self.model, threads=threads)
-        figure = None if cues.figure is None else _log_odds(cues.figure)
-        return WindowCues(window, cues.edges, cues.ownership, figure, classic=figure is None)
+    def cues(self, request: Request, box: Box | None) -> WindowCues:
+        whole = request.picture.shape
+        shape = (_SIDE, _SIDE) if box else bounded_shape(whole, _SIDE, enlarge=True)
+        window = Window.of(request.pyramid, box or frame(whole), shape, request.threads)
+        model = cue_model(self.model)
+        found = detect_cues(window.pixels, model, threads=request.threads)
+        return WindowCues(window, found, model.settings.ownership_trust)
 
 
 @dataclass(frozen=True)
@@ -52,8 +48,9 @@ class Maps:
     contours: Floats  # at the picture's size; the others may be coarser
     ownership: Floats | None
     figure: Floats | None
+    ownership_trust: float = 1
     order: Floats | None = None
-    basins: NDArray[np.int32] | None = None
+    basins: Labels | None = None
 
     @classmethod
     def of_cues(cls, cues: Cues) -> "Maps":
@@ -62,23 +59,21 @@ class Maps:
     @classmethod
     def of_scene(cls, scene: Scene) -> "Maps":
         kept = (None, None) if scene.cues is None else (scene.cues.ownership, scene.cues.figure)
-        return cls(scene.boundaries, *kept, scene.order, scene.hierarchy.leaves)
+        trust = scene.settings.ownership_trust
+        return cls(scene.boundaries, *kept, trust, scene.order, scene.hierarchy.leaves)
 
-    def cues(self, picture: Picture, box: Box | None, threads: int) -> WindowCues:
-        box = box or frame(picture.shape)
-        window = Window.of(picture, box, bounded_shape(box.shape, _MAP_SIDE), threads)
+    def cues(self, request: Request, box: Box | None) -> WindowCues:
+        box = box or frame(request.picture.shape)
+        window = Window.of(
+            request.pyramid, box, bounded_shape(box.shape, _MAP_SIDE), request.threads
+        )
         ownership, figure, order, basins = (
             None if values is None else window.nearest(values)
             for values in (self.ownership, self.figure, self.order, self.basins)
         )
-        contours = window.strongest(self.contours)
         ownership = None if ownership is None else ownership.clip(-1, 1)
-        log_odds = None if figure is None else _log_odds(figure)
-        return WindowCues(window, contours, ownership, log_odds, order, basins)
+        found = Cues(window.strongest(self.contours), ownership, figure=figure, copy=False)
+        return WindowCues(window, found, self.ownership_trust, order, basins)
 
 
 Source = Detector | Maps
-
-
-def _log_odds(figure: Floats) -> Floats:
-    return np.log((figure + _SUREST) / (1 + _SUREST - figure))

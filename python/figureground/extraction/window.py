@@ -9,14 +9,16 @@ from numpy.typing import NDArray
 from PIL import Image
 
 from figureground._base.native import core
+from figureground._base.types import Bytes, Floats, Mask, Shape
 from figureground.extraction.boxes import Box
-from figureground.extraction.hints import Hints
-from figureground.io.images import Picture
+from figureground.extraction.hints import Hints, Marks
+from figureground.io import colour
+from figureground.io.picture import Picture, sampled
 
 FREE, FIGURE, GROUND, ABSENT = range(4)  # the core's `Hint`
 
 
-def bounded_shape(shape: tuple[int, int], side: int, *, enlarge: bool = False) -> tuple[int, int]:
+def bounded_shape(shape: Shape, side: int, *, enlarge: bool = False) -> Shape:
     """`shape`, shrunk if need be to about the area of a square of `side`."""
     scale = side / math.sqrt(shape[0] * shape[1])
     scale = scale if enlarge else min(scale, 1)
@@ -24,36 +26,68 @@ def bounded_shape(shape: tuple[int, int], side: int, *, enlarge: bool = False) -
     return rows, cols
 
 
-@dataclass(frozen=True)
+class Pyramid:
+    """A picture at its own size, at half of that, and so on. Octaves are made when first needed."""
+
+    def __init__(self, picture: Picture) -> None:
+        self.picture = picture
+        self._octaves: dict[int, Bytes] = {}
+
+    def __reduce__(self) -> tuple[type, tuple[Picture]]:
+        return Pyramid, (self.picture,)
+
+    def octave(self, number: int, threads: int) -> Bytes:
+        if number not in self._octaves:
+            finer = self.picture.rgb8() if number == 0 else self.octave(number - 1, threads)
+            self._octaves[number] = finer if number == 0 else core.halve(finer, threads)
+        return self._octaves[number]
+
+    def crop(self, box: Box, number: int, threads: int) -> Bytes:
+        left, top = box.left >> number, box.top >> number
+        right, bottom = -(-box.right >> number), -(-box.bottom >> number)
+        return self.octave(number, threads)[top:bottom, left:right]
+
+
+@dataclass(frozen=True, eq=False)
 class Window:
     """A box of a picture, stretched over a working grid."""
 
+    pyramid: Pyramid
     box: Box
-    picture_shape: tuple[int, int]
-    pixels: NDArray[np.uint8]  # RGB, on the working grid
-    present: NDArray[np.bool_] | None  # on the working grid
-    pyramid: tuple[NDArray[np.uint8], ...]  # the box at full size, at half of that, and so on
+    octave: int  # the coarsest that is as fine as the grid
+    own_pixels: Bytes  # RGB on the working grid, in the picture's colour space
+    pixels: Bytes  # the same in sRGB
 
     @classmethod
-    def of(cls, picture: Picture, box: Box, shape: tuple[int, int], threads: int) -> "Window":
-        crop = picture.cropped(box)
-        pyramid = [crop.rgb8()]
-        while all(have >= 2 * want for have, want in zip(pyramid[-1].shape, shape, strict=False)):
-            pyramid.append(core.halve(pyramid[-1], threads))
-        height, width = (side / 2 ** (len(pyramid) - 1) for side in box.shape)
-        resized = Image.fromarray(pyramid[-1]).resize(
-            shape[::-1], Image.Resampling.BICUBIC, (0, 0, width, height), reducing_gap=3
-        )
-        present = None if crop.mask is None else _strongest(crop.mask, shape)
-        return cls(box, picture.shape, np.asarray(resized), present, tuple(pyramid))
+    def of(cls, pyramid: Pyramid, box: Box, shape: Shape, threads: int) -> "Window":
+        """The box may grow up and to the left, to start on a pixel of the octave."""
+        ratio = min(have // want for have, want in zip(box.shape, shape, strict=True))
+        octave = max(ratio, 1).bit_length() - 1
+        box = box._replace(left=box.left >> octave << octave, top=box.top >> octave << octave)
+        height, width = (side / 2**octave for side in box.shape)
+        crop = Image.fromarray(np.ascontiguousarray(pyramid.crop(box, octave, threads)))
+        resized = crop.resize(shape[::-1], Image.Resampling.BICUBIC, (0, 0, width, height), 3)
+        pixels = np.asarray(resized)
+        return cls(pyramid, box, octave, pixels, colour.to_srgb(pixels, pyramid.picture.profile))
 
     @property
-    def shape(self) -> tuple[int, int]:
+    def shape(self) -> Shape:
         return self.pixels.shape[0], self.pixels.shape[1]
+
+    @property
+    def picture_shape(self) -> Shape:
+        return self.pyramid.picture.shape
 
     def strongest(self, full_size: NDArray[Any]) -> NDArray[Any]:
         """A map's maximum in each working pixel, which keeps thin lines."""
-        return _strongest(full_size[self.box.slices], self.shape)
+        array = full_size[self.box.slices]
+        rows, cols = (
+            np.arange(new) * old // new for old, new in zip(array.shape, self.shape, strict=True)
+        )
+        ends = np.maximum(np.append(rows[1:], len(array)), rows + 1)
+        # Down the rows, `reduceat` would step through memory column by column.
+        bands = np.array([array[top:end].max(axis=0) for top, end in zip(rows, ends, strict=True)])
+        return np.maximum.reduceat(bands, cols, axis=1)
 
     def nearest(self, values: NDArray[Any]) -> NDArray[Any]:
         """A map of the whole picture, of any resolution, at the centre of each working pixel."""
@@ -64,52 +98,61 @@ class Window:
             values = values.take(scaled.astype(np.intp), axis)
         return values
 
+    def _cells(self, marks: Marks, grid: Shape) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
+        rows, columns = np.divmod(marks.astype(np.intp), self.picture_shape[1])
+        height, width = self.box.shape
+        return (rows - self.box.top) * grid[0] // height, (columns - self.box.left) * grid[
+            1
+        ] // width
+
+    def marked(self, marks: Marks) -> Mask:
+        """The working pixels that any of the marks touch."""
+        if not (inside := marks[self.box.holds(marks, self.picture_shape)]).size:
+            return np.zeros(self.shape, bool)
+        grid = min(self.shape[0], self.box.shape[0]), min(self.shape[1], self.box.shape[1])
+        hit = np.zeros(grid, bool)
+        hit[self._cells(inside, grid)] = True
+        return sampled(hit, self.shape)
+
+    def marks_on(self, mask: Mask, marks: Marks) -> Marks:
+        """Those that lie on a mask of the working grid."""
+        inside = marks[self.box.holds(marks, self.picture_shape)]
+        return inside[mask[self._cells(inside, self.shape)]]
+
     def to_grid(self, box: Box) -> Box:
         """The working pixels that a box of the picture touches."""
-        return _rescaled(_moved(box, -self.box.left, -self.box.top), self.box.shape, self.shape)
+        moved = box.moved(-self.box.left, -self.box.top)
+        return moved.rescaled(self.box.shape, self.shape).clipped(self.shape)
 
     def to_picture(self, box: Box) -> Box:
-        return _moved(_rescaled(box, self.shape, self.box.shape), self.box.left, self.box.top)
+        return box.rescaled(self.shape, self.box.shape).moved(self.box.left, self.box.top)
 
-    def codes(self, hints: Hints) -> NDArray[np.uint8]:
+    def codes(self, hints: Hints) -> Bytes:
         """The hints on the working grid. A pixel that has both scribbles counts as figure."""
         codes = np.full(self.shape, GROUND, np.uint8)
         codes[self.to_grid(hints.box or self.box).slices] = FREE
-        for scribble, code in ((hints.ground, GROUND), (hints.figure, FIGURE)):
-            if scribble is not None:
-                codes[self.strongest(scribble)] = code
-        if self.present is not None:
-            codes[~self.present] = ABSENT
+        codes[self.marked(hints.ground)], codes[self.marked(hints.figure)] = GROUND, FIGURE
+        if (present := self.pyramid.picture.mask) is not None:
+            codes[~self.strongest(present)] = ABSENT
         return codes
 
-    def enlarged(self, figure: NDArray[np.float32], threads: int) -> NDArray[np.float32]:
-        """A probability on the working grid, brought to the picture's size; 0 outside the box."""
-        if self.shape != self.box.shape:
-            coarse, span = self.pixels, np.divide(self.box.shape, self.shape)
-            for octave, fine in reversed(list(enumerate(self.pyramid))):
-                down, across = 2**octave / span
-                figure = core.upsample_along_edges(figure, coarse, fine, down, across, threads)
-                coarse, span = fine, np.full(2, 2**octave)
+    def enlarged(self, figure: Floats, threads: int, *, as_mask: bool = False) -> NDArray[Any]:
+        """A probability on the working grid, at the size of the box; or where it is over a half."""
+        if self.shape == self.box.shape:
+            return figure > 0.5 if as_mask else figure.copy()
+        coarse, span = self.own_pixels, np.divide(self.box.shape, self.shape)
+        for octave in range(self.octave, -1, -1):
+            fine, (down, across) = self.pyramid.crop(self.box, octave, threads), 2**octave / span
+            if as_mask and octave == 0:
+                return core.upsample_to_mask(figure, coarse, fine, down, across, threads).view(bool)
+            figure = core.upsample_along_edges(figure, coarse, fine, down, across, threads)
+            coarse, span = fine, np.full(2, 2**octave)
+        return figure
+
+    def placed(self, values: NDArray[Any]) -> NDArray[Any]:
+        """Values of the box's size, in a map of the picture's that is zero elsewhere."""
         if self.box.shape == self.picture_shape:
-            return figure
-        whole = np.zeros(self.picture_shape, np.float32)
-        whole[self.box.slices] = figure
+            return values
+        whole = np.zeros(self.picture_shape, values.dtype)
+        whole[self.box.slices] = values
         return whole
-
-
-def _strongest(array: NDArray[Any], shape: tuple[int, int]) -> NDArray[Any]:
-    rows, cols = (np.arange(new) * old // new for old, new in zip(array.shape, shape, strict=True))
-    ends = np.maximum(np.append(rows[1:], len(array)), rows + 1)
-    # Down the rows, `reduceat` would step through memory column by column.
-    bands = np.array([array[top:end].max(axis=0) for top, end in zip(rows, ends, strict=True)])
-    return np.maximum.reduceat(bands, cols, axis=1)
-
-
-def _moved(box: Box, across: int, down: int) -> Box:
-    return Box(box.left + across, box.top + down, box.right + across, box.bottom + down)
-
-
-def _rescaled(box: Box, old: tuple[int, int], new: tuple[int, int]) -> Box:
-    left, top = box.left * new[1] // old[1], box.top * new[0] // old[0]
-    right, bottom = -(-box.right * new[1] // old[1]), -(-box.bottom * new[0] // old[0])
-    return Box(left, top, right, bottom)

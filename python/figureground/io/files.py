@@ -1,7 +1,9 @@
 """Writing files so that a reader sees the old one or the whole new one, never a part."""
 
 import io
+import json
 import os
+import re
 import shutil
 import zlib
 from collections.abc import Iterable, Iterator
@@ -15,7 +17,15 @@ from figureground._base.types import PathLike
 IMAGE_SUFFIXES = frozenset(
     {".avif", ".bmp", ".gif", ".heic", ".heif", ".jfif", ".jp2", ".jpe", ".jpeg", ".jpg"}
     | {".pbm", ".pgm", ".png", ".pnm", ".ppm", ".tif", ".tiff", ".webp"}
+    | {".apng", ".btf", ".dib", ".hif", ".j2c", ".j2k", ".jif", ".jpc", ".jpf", ".jpx", ".mpo"}
+    | {".ptif", ".svs", ".tf8"}
 )
+#: Pictures that we do not read. A batch reports them, where it passes over any other file.
+FOREIGN_SUFFIXES = frozenset(
+    {".arw", ".cr2", ".cr3", ".dng", ".nef", ".orf", ".pef", ".raf", ".rw2", ".srw"}
+    | {".exr", ".hdr", ".jxl", ".psd", ".tga"}
+)
+_PROCESS = os.urandom(4).hex()  # tells this process's unfinished files from others'
 
 
 class _CheckedFile(io.BufferedRandom):
@@ -33,7 +43,7 @@ def atomic_write(path: PathLike) -> Iterator[BinaryIO]:
         raise FileNotFoundError(f"cannot write {path}: there is no folder {target.parent}")
     if target.exists() and not target.is_file():
         raise OSError(f"cannot write {path}: it exists and is not an ordinary file")
-    partial = target.with_name(f"{_partial_prefix(target)}{os.urandom(12).hex()}.partial")
+    partial = target.with_name(f"{_partial_prefix(target)}{_PROCESS}{os.urandom(8).hex()}.partial")
     try:
         with _CheckedFile(io.FileIO(str(partial), "x+")) as file:
             with suppress(OSError):  # there is no old file, or the file system has no modes
@@ -49,24 +59,49 @@ def atomic_write(path: PathLike) -> Iterator[BinaryIO]:
             partial.unlink()
 
 
-def remove_leftovers(paths: Iterable[PathLike]) -> None:
-    """Remove the hidden, unfinished files of writes to `paths` whose process was killed."""
+def write_json(path: PathLike, content: object) -> None:
+    refuse_image_name(path, "JSON", ".json")
+    with atomic_write(path) as file:
+        file.write(json.dumps(content).encode() + b"\n")
+
+
+def remove_leftovers(paths: Iterable[PathLike], *, own: bool = False) -> None:
+    """Remove the hidden, unfinished files of writes to `paths`; with `own`, only this process's."""
     targets = [Path(path).resolve() for path in paths]
-    prefixes = tuple(map(_partial_prefix, targets))
+    prefixes = tuple(_partial_prefix(target) + _PROCESS * own for target in targets)
     for folder in {target.parent for target in targets}:
         for partial in folder.glob(".*.partial"):
             if partial.name.startswith(prefixes):
                 partial.unlink(missing_ok=True)
 
 
+def hidden_beside(path: PathLike, ending: str) -> Path:
+    return Path(path).with_name(_partial_prefix(Path(path)) + ending)
+
+
 def _partial_prefix(target: Path) -> str:
     return f".{zlib.crc32(os.fsencode(target.name)):08x}-"  # the name itself may be too long
+
+
+def natural_order(name: str) -> tuple[str, str]:
+    """A key that sorts numbers by their value: 9.png comes before 10.png."""
+    return re.sub(r"\d+", lambda digits: digits[0].zfill(30), name), name
+
+
+def identity(path: PathLike) -> tuple[int, int] | str | None:
+    """What all the names of a file share, or None if there is no such file."""
+    try:
+        status = os.stat(path)  # noqa: PTH116, as making a Path costs more than the call
+    except OSError:
+        return None
+    # Some network drives give every file the inode number 0.
+    return (status.st_dev, status.st_ino) if status.st_ino else os.path.realpath(path)
 
 
 def refuse_to_overwrite(output: PathLike, *inputs: PathLike) -> None:
     """Raise if `output` is one of `inputs`, under whatever name."""
     for source in inputs:
-        if Path(output).exists() and Path(source).exists() and Path(output).samefile(source):
+        if identity(output) is not None and identity(output) == identity(source):
             raise ValueError(f"cannot write {output}: it is the input {source}")
 
 

@@ -1,163 +1,78 @@
-"""Turns a path, a Pillow image or an array into pixels in one form."""
+"""Turns a path, a Pillow image or an array into a `Picture`."""
 
 from __future__ import annotations
 
+import colorsys
 import os
-from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from PIL import Image
 
-from figureground._base import checks, timing
-from figureground._base.native import core
-from figureground._base.types import PathLike
+from figureground._base import checks, scaling, timing
+from figureground._base.types import Bytes, Floats, Mask, PathLike
 from figureground.io import decoding
+from figureground.io.formats.decoded import Decoded
+from figureground.io.picture import Picture, fill_masked, mask_or_none
 
-ImageLike = PathLike | Image.Image | ArrayLike
+ImageLike = PathLike | Image.Image | ArrayLike | Picture
 
-_BAND_VALUES = 1 << 17  # rows are worked through in bands, so that temporaries stay in cache
-_OVERSHOOT = 1e-3  # floats this far outside 0..1 were meant to be in it
 _EIGHT_BIT_TOLERANCE = 2.0**-21  # relative; a few float32 roundings of v / 255
-
-
-@dataclass(frozen=True)
-class Picture:
-    """An upright image, and which of its pixels take part. `read_image` makes one."""
-
-    pixels: NDArray[np.uint8] | NDArray[np.float32]  # (H, W, 1 or 3), C order; floats are in 0..1
-    mask: NDArray[np.bool_] | None = None  # None when every pixel takes part
-    profile: bytes | None = None  # the source's ICC profile, which is only handed on
-
-    @property
-    def shape(self) -> tuple[int, int]:
-        return self.pixels.shape[0], self.pixels.shape[1]
-
-    def rgb(self) -> NDArray[np.float32]:
-        """(H, W, 3) in 0..1."""
-        is_float = self.pixels.dtype == np.float32
-        return _three_channels(self.pixels if is_float else self.pixels / np.float32(255))
-
-    def rgb8(self) -> NDArray[np.uint8]:
-        """(H, W, 3) in 0..255."""
-        is_float = self.pixels.dtype == np.float32
-        return _three_channels(_to_eight_bits(self.pixels) if is_float else self.pixels)
-
-    def resized(self, shape: tuple[int, int]) -> Picture:
-        """The picture at `shape`, (h, w), antialiased.
-
-        Pixel (y, x) belongs to the smaller picture's pixel ⌊(y + ½) h / H⌋, ⌊(x + ½) w / W⌋,
-        which is kept if any pixel that belongs to it is.
-        """
-        height, width = (checks.integer("shape", side, 1) for side in shape)
-        checks.size("shape", (height, width))
-        if (height, width) == self.shape:
-            return self
-        # Neither filter rings, which would put faint contours beside strong ones.
-        shrinks = height <= self.shape[0] and width <= self.shape[1]
-        resample = Image.Resampling.HAMMING if shrinks else Image.Resampling.BILINEAR
-
-        def resize(array: NDArray[Any]) -> Image.Image:
-            return Image.fromarray(array).resize((width, height), resample, reducing_gap=2)
-
-        channels = self.pixels.shape[2]
-        if self.pixels.dtype == np.uint8 and channels == 3:
-            pixels = np.asarray(resize(self.pixels))
-        else:
-            pixels = np.dstack([np.asarray(resize(self.pixels[..., c])) for c in range(channels)])
-        mask = self.mask
-        if mask is not None:
-            mask = _resized_mask(_resized_mask(mask, width, axis=1), height, axis=0)
-        return _frozen(pixels, _mask_or_none(mask))
-
-    def cropped(self, box: tuple[int, int, int, int]) -> Picture:
-        """The part in `box`: (left, top, right, bottom), as in Pillow."""
-        left, top, right, bottom = (checks.integer("box", side, 0) for side in box)
-        if not (left < right <= self.shape[1] and top < bottom <= self.shape[0]):
-            raise ValueError(
-                f"box is {tuple(box)}, expected (left, top, right, bottom) around at least one "
-                f"pixel of an image {self.shape[1]} wide and {self.shape[0]} high"
-            )
-        window = np.s_[top:bottom, left:right]
-        mask = None if self.mask is None else _mask_or_none(self.mask[window])
-        return _frozen(self.pixels[window], mask)
+_MOST_PLAIN_CHANNELS = 16  # a longer last axis is more likely a volume's
 
 
 @timing.stage("image")
 def read_image(
-    image: ImageLike | Picture,
+    image: ImageLike,
     *,
     mask: ArrayLike | None = None,
     value_range: tuple[float, float] | None = None,
+    page: int | None = None,
+    channel_axis: int | None = None,
 ) -> Picture:
     """Read `image`, so that the same pixels give the same `Picture` however they were stored.
 
     Args:
-        image: A path, a Pillow image, or an array of shape (H, W) or (H, W, 1, 3 or 4).
+        image: A path, a Pillow image, or an array of shape (H, W) or (H, W, channels).
         mask: (H, W), zero at the pixels to leave out. Transparent pixels are left out too.
-        value_range: The values of black and white. By default uint8, bool and floats in 0..1
-            are taken as they are, and anything else is scaled by the range of its kept pixels.
+        value_range: The values of black and white. By default a photo keeps the range of its
+            type, and a scan that uses little of that gets a window.
+        page: Which page or frame of a file, from 0.
+        channel_axis: Of an array. Every channel is then a measurement, and none is alpha.
     """
-    limits = None if value_range is None else _checked_range(value_range)
+    limits = None if value_range is None else checks.value_range("value_range", value_range)
+    is_file = isinstance(image, str | os.PathLike)
+    is_array = not (is_file or isinstance(image, Image.Image | Picture))
+    for name, value, fits, kind in (
+        ("page", page, is_file, "a file"),
+        ("channel_axis", channel_axis, is_array, "an array"),
+        ("value_range", limits, not isinstance(image, Picture), "a picture that is not yet read"),
+    ):
+        if value is not None and not fits:
+            raise ValueError(f"{name} is {value}, expected None for anything but {kind}")
+
     if isinstance(image, Picture):
-        if limits is not None:
-            raise ValueError(f"value_range is {value_range}, expected None for a loaded Picture")
-        if mask is None:
-            return image
-        colour, kept, profile = image.pixels, image.mask, image.profile
-    else:
-        samples, profile = _decoded(image)
-        colour, kept = _colour_and_opacity(samples, image)
-
-    if mask is not None:
-        given = checks.mask("mask", mask, colour.shape[:2])
-        kept = given if kept is None else kept & given
-    kept = _mask_or_none(kept)
-    if kept is not None:
-        colour = fill_masked(colour, kept)  # from here on, nothing sees what was under the mask
-    if colour.shape[2] == 3 and _is_grey(colour):
-        colour = colour[..., :1]
-    pixels = np.ascontiguousarray(_scaled(colour, limits))
-
-    # Results keep the pixels, and the caller may go on to reuse its buffer.
-    is_array = not isinstance(image, str | os.PathLike | Image.Image | Picture)
-    owned = pixels.copy() if is_array and not pixels.flags.owndata else pixels
-    return replace(_frozen(owned, kept), profile=profile)
-
-
-def _checked_range(value_range: Any) -> tuple[float, float]:
-    if np.shape(value_range) != (2,):
-        raise TypeError(f"value_range is {value_range!r}, expected (black, white)")
-    low, high = (checks.number("value_range", value, -np.inf) for value in value_range)
-    if low >= high:
-        raise ValueError(f"value_range is {value_range}, expected black to be less than white")
-    return low, high
-
-
-def _decoded(image: ImageLike) -> decoding.Decoded:
+        return image if mask is None else _masked(image, mask)
     if isinstance(image, str | os.PathLike):
-        return decoding.read_file(image)
-    if isinstance(image, Image.Image):
-        return decoding.read_pillow(image)
-    return decoding.Decoded(_checked_array(image))
+        decoded = decoding.read_file(
+            image, None if page is None else checks.integer("page", page, 0)
+        )
+    elif isinstance(image, Image.Image):
+        decoded = decoding.read_pillow(image)
+    else:
+        decoded = _from_array(image, channel_axis)
+    picture = _picture(decoded, mask, limits)
+    if not is_array:
+        return picture
+    # Results keep the pixels, and the caller may go on to reuse its buffer.
+    arrays = {name: array for name, array in vars(picture).items() if isinstance(array, np.ndarray)}
+    shared = {n: a.copy() for n, a in arrays.items() if np.may_share_memory(a, decoded.samples)}
+    return replace(picture, **shared)
 
 
-def _colour_and_opacity(
-    samples: decoding.Samples, image: ImageLike
-) -> tuple[NDArray[Any], NDArray[np.bool_] | None]:
-    """(H, W, 1 or 3) numbers of any type, and where they can be seen. The first is a view."""
-    kept = None
-    if np.ma.isMaskedArray(image):
-        kept = np.asarray(~np.atleast_3d(np.ma.getmaskarray(image)).any(axis=2))
-    if samples.shape[2] in (2, 4):
-        opaque = samples[..., -1] > 0
-        return samples[..., :-1], opaque if kept is None else opaque & kept
-    return samples[...], kept
-
-
-def _checked_array(image: Any) -> NDArray[Any]:
+def _from_array(image: Any, channel_axis: int | None) -> Decoded:
     several = isinstance(image, list | tuple) and any(
         isinstance(item, str | os.PathLike | Image.Image) for item in image
     )
@@ -166,110 +81,127 @@ def _checked_array(image: Any) -> NDArray[Any]:
             f"image is of type {type(image).__name__}, expected one path, Pillow image or array"
         )
     shape = checks.real_array("image", array).shape
-    if array.ndim == 2 or (array.ndim == 3 and shape[2] in (1, 3, 4)):
-        checks.size("image", shape)
-        return np.atleast_3d(array)
+    if (cause := _ambiguity(shape, channel_axis)) is not None:
+        raise ValueError(f"image has shape {shape}, expected (H, W) or (H, W, channels): {cause}")
 
-    if array.ndim == 1:
-        cause = "it has one axis"
-    elif array.ndim > 3:
-        cause = "it is a stack of images; pass them one at a time"
-    elif shape[0] in (1, 3, 4) and shape[2] > 4:
-        cause = "its channels come first; pass np.moveaxis(image, 0, -1)"
-    elif shape[2] == 2:
-        cause = "it has 2 channels; if the second is alpha, pass that as mask="
-    else:
-        cause = f"it has {shape[2]} channels, or is a stack of {shape[0]} pages"
-    raise ValueError(f"image has shape {shape}, expected (H, W) or (H, W, 1, 3 or 4): {cause}")
+    def channels_last(values: NDArray[Any]) -> NDArray[Any]:
+        return np.atleast_3d(
+            values if channel_axis is None else np.moveaxis(values, channel_axis, 2)
+        )
+
+    samples = channels_last(array)
+    checks.size("image", samples.shape)
+    checks.integer("the number of channels", samples.shape[2], 1, checks.MAX_CHANNELS)
+    hidden = np.ma.getmask(image)
+    valid = None if hidden is np.ma.nomask else ~channels_last(hidden).any(axis=2)
+    if samples.shape[2] == 4 and channel_axis is None:
+        return Decoded(samples[..., :3], samples[..., 3], valid=valid)
+    return Decoded(samples, valid=valid, are_bands=samples.shape[2] not in (1, 3))
 
 
-def _mask_or_none(kept: NDArray[np.bool_] | None) -> NDArray[np.bool_] | None:
-    if kept is None or kept.all():
+def _ambiguity(shape: tuple[int, ...], channel_axis: int | None) -> str | None:
+    if len(shape) == 1:
+        return "it has one axis"
+    if len(shape) > 3:
+        return "it is a stack of images; pass them one at a time"
+    if channel_axis is not None:
+        checks.integer("channel_axis", channel_axis, -3, 2)
+        return None if len(shape) == 3 else "channel_axis is given, but it has no channels"
+    if (
+        len(shape) == 2
+        or shape[2] <= 4
+        or shape[2] <= min(_MOST_PLAIN_CHANNELS, min(shape[:2]) - 1)
+    ):
         return None
-    if not kept.any():
-        raise ValueError("every pixel is masked or transparent, expected at least one to be kept")
-    return kept
+    if shape[0] <= 4:
+        return "its channels come first; pass channel_axis=0"
+    return f"it may be a stack of {shape[0]} pages; pass one of them, or name its channel_axis="
 
 
-def fill_masked(colour: NDArray[Any], kept: NDArray[np.bool_]) -> NDArray[Any]:
-    """Each masked pixel takes after the nearest kept one, so the mask's edge is no contour."""
-    filled = core.fill_masked(np.ascontiguousarray(colour).view(np.uint8), kept, threads=1)
-    return filled.view(colour.dtype).reshape(colour.shape)
+def _picture(decoded: Decoded, mask: ArrayLike | None, limits: scaling.Range | None) -> Picture:
+    samples, kept, alpha = decoded.samples, decoded.valid, _opacity(decoded)
+    given = None if mask is None else checks.mask("mask", mask, samples.shape[:2])
+    for other in (given, None if decoded.alpha is None else decoded.alpha > 0):
+        kept = kept if other is None else other if kept is None else kept & other
+    if (kept := mask_or_none(kept)) is not None:
+        samples = fill_masked(samples, kept)  # from here on, nothing sees what was under the mask
+    if decoded.are_bands:
+        bands = np.dstack([_eight_bits(_scaled(b, limits)[0]) for b in np.moveaxis(samples, 2, 0)])
+        return Picture(_composite(bands), kept, None, alpha, decoded.dpi, bands=bands)
+    if samples.shape[2] == 3 and _is_grey(samples):
+        samples = samples[..., :1]
+    if decoded.profile is not None and samples.dtype == np.uint16:  # a profile fixes the range
+        limits = limits or (0, 65535)
+    pixels, limits = _scaled(samples, limits)
+    own = None if pixels is samples else samples
+    return Picture(pixels, kept, decoded.profile, alpha, decoded.dpi, own, limits)
 
 
-def sampled(values: NDArray[Any], shape: tuple[int, int]) -> NDArray[Any]:
-    """The value under the centre of each pixel of a picture of `shape`."""
-    for axis, length in enumerate(shape):
-        if length != values.shape[axis]:
-            centres = (2 * np.arange(length) + 1) * values.shape[axis] // (2 * length)
-            values = values.take(centres, axis)
-    return values
+def _masked(picture: Picture, mask: ArrayLike) -> Picture:
+    kept: Mask | None = checks.mask("mask", mask, picture.shape)
+    kept = mask_or_none(kept if picture.mask is None else kept & picture.mask)
+    if kept is None:
+        return picture
+    layers = {name: getattr(picture, name) for name in ("pixels", "samples", "bands")}
+    filled = {name: fill_masked(layer, kept) for name, layer in layers.items() if layer is not None}
+    return replace(picture, mask=kept, **filled)
 
 
-def _bands(array: NDArray[Any]) -> Iterator[slice]:
-    rows = max(1, _BAND_VALUES // array[0].size)
-    return (slice(top, top + rows) for top in range(0, len(array), rows))
+def _opacity(decoded: Decoded) -> Floats | None:
+    """Alpha from 0 to 1, if any pixel is only partly transparent."""
+    alpha = decoded.alpha
+    if alpha is None or (high := float(alpha.max())) <= 0:
+        return None
+    if not np.isfinite(high):
+        raise ValueError("image holds NaN or infinity in its alpha, expected finite values")
+    white = scaling.nominal_white(alpha.dtype, 0, high)
+    white = high if white is None or (white > 255 and scaling.is_sliver(high, white)) else white
+    return scaling.rescaled(alpha, 0, white) if ((alpha > 0) & (alpha < white)).any() else None
 
 
 def _is_grey(rgb: NDArray[Any]) -> bool:
     return all(
         np.array_equal(rgb[rows, :, 0], rgb[rows, :, channel])
-        for rows in _bands(rgb)
+        for rows in scaling.bands_of(rgb)
         for channel in (1, 2)
     )
 
 
-def _scaled(colour: NDArray[Any], limits: tuple[float, float] | None) -> NDArray[Any]:
-    """uint8 wherever that loses nothing, else float32 in 0..1."""
-    if colour.dtype == np.uint8 and limits in (None, (0, 255)):
-        return colour
-    low, high = float(colour.min()), float(colour.max())
+def _scaled(
+    samples: NDArray[Any], limits: scaling.Range | None
+) -> tuple[NDArray[Any], scaling.Range]:
+    """uint8 wherever that loses nothing, else float32 in 0..1; and the range that was used."""
+    if samples.dtype == np.uint8 and limits in (None, (0, 255)):
+        return samples, (0, 255)
+    low, high = float(samples.min()), float(samples.max())
     if not (np.isfinite(low) and np.isfinite(high)):
-        row, column, _ = np.unravel_index(np.isfinite(colour).argmin(), colour.shape)
+        row, column, *_ = np.unravel_index(np.isfinite(samples).argmin(), samples.shape)
         raise ValueError(
             f"image holds NaN or infinity at row {row}, column {column}, expected finite values; "
             "leave such pixels out with mask="
         )
-    if limits is not None:
-        low, high = limits
-    elif colour.dtype.kind in "bf" and low >= -_OVERSHOOT and high <= 1 + _OVERSHOOT:
-        low, high = 0, 1
-
-    unit = np.empty(colour.shape, np.float32)
-    half_span = high / 2 - low / 2 or 1  # halves, as the span of two doubles can overflow
-    for rows in _bands(colour):
-        values = colour[rows].astype(np.float64).clip(low, high)
-        unit[rows] = (values / 2 - low / 2) / half_span
-
-    quantised = np.empty(colour.shape, np.uint8)
-    for rows in _bands(unit):
-        quantised[rows] = _to_eight_bits(unit[rows])
-        error = np.abs(quantised[rows] / np.float32(255) - unit[rows])
+    limits = limits or scaling.display_range(samples, low, high)
+    unit = scaling.rescaled(samples, *limits)
+    rounded = np.empty(samples.shape, np.uint8)
+    for rows in scaling.bands_of(unit):
+        rounded[rows] = scaling.quantised(unit[rows])
+        error = np.abs(rounded[rows] / np.float32(255) - unit[rows])
         if (error > _EIGHT_BIT_TOLERANCE * unit[rows]).any():
-            return unit
-    return quantised
+            return unit, limits
+    return rounded, limits
 
 
-def _to_eight_bits(unit: NDArray[Any]) -> NDArray[np.uint8]:
-    return (unit * np.float32(255) + np.float32(0.5)).astype(np.uint8)
+def _eight_bits(pixels: NDArray[Any]) -> Bytes:
+    return pixels if pixels.dtype == np.uint8 else scaling.quantised(pixels)
 
 
-def _three_channels(pixels: NDArray[Any]) -> NDArray[Any]:
-    return pixels if pixels.shape[2] == 3 else np.concatenate([pixels] * 3, axis=2)
-
-
-def _resized_mask(mask: NDArray[np.bool_], length: int, axis: int) -> NDArray[np.bool_]:
-    old = mask.shape[axis]
-    if length >= old:
-        return sampled(mask, (mask.shape[0], length) if axis else (length, mask.shape[1]))
-    owners = (2 * np.arange(old) + 1) * length // (2 * old)
-    return np.logical_or.reduceat(mask, np.searchsorted(owners, np.arange(length)), axis)
-
-
-def _frozen(pixels: NDArray[Any], mask: NDArray[np.bool_] | None) -> Picture:
-    def read_only(array: NDArray[Any]) -> NDArray[Any]:
-        view = np.ascontiguousarray(array).view()
-        view.flags.writeable = False
-        return view
-
-    return Picture(read_only(pixels), None if mask is None else read_only(mask))
+def _composite(bands: Bytes) -> Bytes:
+    """False colour: each band lights a hue of its own. Two are magenta and green."""
+    count = bands.shape[2]
+    hues = np.float32(
+        [colorsys.hsv_to_rgb(k / count - (count == 2) / 6 + 1, 1, 1) for k in range(count)]
+    )
+    composite = np.empty((*bands.shape[:2], 3), np.uint8)
+    for rows in scaling.bands_of(bands):
+        composite[rows] = np.einsum("ijk,kl", bands[rows], hues / hues.sum(axis=0)) + 0.5
+    return composite

@@ -6,7 +6,7 @@ from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
 
-from figureground.io.files import atomic_write
+from figureground.io.files import write_json
 
 #: A result is named by adding one of these to its photo's name.
 SUFFIXES = {
@@ -17,7 +17,20 @@ SUFFIXES = {
 }
 WIDE_LABELS = ".labels.tif"  # 32-bit, for more regions than a PNG can number
 RECORD = ".record.json"
-ALL_SUFFIXES = (*SUFFIXES.values(), WIDE_LABELS, RECORD)
+#: Those of `extract` and `objects` follow a tag, so that each command has a record of its own.
+CUTOUT_TAG, OBJECTS_TAG = ".cutout", ".objects"
+OBJECT_SUFFIXES = {
+    "labels": ".png",
+    "overview": ".overview.jpg",
+    "coco": ".coco.json",
+    "labelme": ".labelme.json",
+    "layers": ".ora",
+}
+ENDINGS = {
+    "": (*SUFFIXES.values(), WIDE_LABELS, RECORD),
+    CUTOUT_TAG: (".png", ".webp", ".tif", ".jpg", ".mask.png", ".probability.png", RECORD),
+    OBJECTS_TAG: (*OBJECT_SUFFIXES.values(), RECORD),
+}
 
 
 @dataclass(frozen=True)
@@ -28,6 +41,11 @@ class Record:
     settings: dict[str, Any]
     written: dict[str, str] = field(default_factory=dict)  # suffixes; none until all are whole
     regions: int | None = None
+    objects: int | None = None
+    confidence: float | None = None
+
+    def facts(self) -> dict[str, Any]:
+        return {"regions": self.regions, "objects": self.objects, "confidence": self.confidence}
 
     @staticmethod
     def read(stem: str) -> "Record | None":
@@ -40,8 +58,7 @@ class Record:
         return record if sound else None
 
     def write(self, stem: str) -> None:
-        with atomic_write(stem + RECORD) as file:
-            file.write(json.dumps(asdict(self)).encode() + b"\n")
+        write_json(stem + RECORD, asdict(self))
 
 
 def stamp(path: str) -> list[int]:

@@ -1,4 +1,4 @@
-"""The BSDS benchmark's scores for boundaries and regions, and scores for figure/ground and masks.
+"""The BSDS benchmark's scores for boundaries and regions, and scores for order, masks and clips.
 
 Each score takes two iterables with one item for each image, the results and the truths. It reads
 them as it goes, so generators keep memory flat.
@@ -6,6 +6,7 @@ them as it goes, so generators keep memory flat.
 
 from figureground.annotations import boundary_map
 from figureground.metrics.boundary import BoundaryScores, OperatingPoint, boundaries
+from figureground.metrics.clip import ClipScores, clips
 from figureground.metrics.mask import MaskScores, masks
 from figureground.metrics.matching import match_pixels
 from figureground.metrics.ownership import (
@@ -19,6 +20,7 @@ from figureground.metrics.region import RegionMeasure, RegionScores, regions
 
 __all__ = [
     "BoundaryScores",
+    "ClipScores",
     "ContourOwnership",
     "MaskScores",
     "OperatingPoint",
@@ -26,6 +28,7 @@ __all__ = [
     "RegionScores",
     "boundaries",
     "boundary_map",
+    "clips",
     "contour_ownership",
     "local_ownership",
     "masks",

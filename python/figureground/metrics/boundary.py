@@ -108,7 +108,7 @@ def _sweeps(
         outlines = [boundary_map(labels) for labels in inputs.label_maps(name, result, shape)]
         return np.arange(1.0, len(outlines) + 1), [(lines, np.ones(1)) for lines in outlines]
     levels, pixels = inputs.threshold_values(thresholds), _pixel_map(name, result, shape)
-    if np.ndim(thresholds) == 0 and (white := inputs.white(pixels)) > 1:
+    if np.ndim(thresholds) == 0 and (white := inputs.white(name, pixels)) > 1:
         return levels, [(pixels.astype(np.float32), _greys(len(levels), white))]
     return levels, [(inputs.strengths(name, pixels, thresholds), levels)]
 

@@ -2,16 +2,12 @@
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path, PurePath
-from tokenize import TokenError
 from typing import Any
 
-import numpy as np
-from numpy.typing import NDArray
-
 from figureground import annotations
+from figureground.annotations import stored
 from figureground.io import matlab, records
 from figureground.io.files import IMAGE_SUFFIXES
 from figureground.io.records import Record
@@ -76,40 +72,24 @@ def truth_files(root: Path, needed_by: Mapping[str, Path]) -> dict[str, tuple[Pa
 
 def read_result(path: Path, variables: Sequence[str], *, as_labels: bool = False) -> Any:
     """A Scene, an array or a list of label maps. `variables` are those to look for in a .mat."""
-    suffix = path.suffix.lower()
+    suffix = stored.suffix(path)
     if suffix == ".npz":
         return scene.load(path)
     if suffix == ".npy":
-        array = _read_array(path)
-    elif annotations.is_matlab(path):
-        array = _read_variable(path, variables)
+        array = stored.read_npy(path)
+    elif suffix == ".mat":
+        array = matlab.read_any(path, variables)
     elif _ending(path) == LABELS:
         return [annotations.read_labels(path)]
     elif as_labels:
         return annotations.read_segmentations(path)  # which refuses a map of boundaries
+    elif _ending(path) == UCM:
+        return annotations.read_grey(path) / 65535
     else:
         return annotations.read_grey(path)
     if array.dtype == object:  # a cell array
         return list(array.ravel())
     return [array] if as_labels and array.ndim == 2 and array.dtype.kind in "biu" else array
-
-
-def _read_array(path: Path) -> NDArray[Any]:
-    try:
-        # Mapped, so that a damaged header cannot ask for more memory than the file has bytes.
-        return np.array(np.lib.format.open_memmap(path, mode="r"))
-    except (ValueError, EOFError, SyntaxError, TokenError) as error:
-        raise ValueError(f"{path} is damaged, or is not a .npy file of numbers: {error}") from error
-
-
-def _read_variable(path: Path, variables: Sequence[str]) -> NDArray[Any]:
-    for variable in variables[:-1]:
-        with suppress(ValueError):  # if the file is at fault, the last attempt says so
-            return matlab.read(path, variable)
-    try:
-        return matlab.read(path, variables[-1])
-    except ValueError as error:
-        raise ValueError(f"{error} (looked for {' or '.join(variables)})") from error
 
 
 def _by_name(root: Path) -> dict[str, list[Path]]:
@@ -138,7 +118,11 @@ def _ending(path: PurePath) -> str:
 
 def _name(relative: PurePath) -> str:
     """`a/1` for each of a/1.mat, a/1.png, a/1.jpg.png and a/1.jpg.scene.npz."""
-    stem = PurePath(relative.as_posix().removesuffix(_ending(relative) or relative.suffix))
+    stem = PurePath(
+        relative.as_posix()
+        .removesuffix(_ending(relative) or relative.suffix)
+        .removesuffix(records.CUTOUT_TAG)
+    )
     return (stem.with_suffix("") if stem.suffix.lower() in IMAGE_SUFFIXES else stem).as_posix()
 
 

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from figureground._base import checks
+from figureground._base import checks, scaling
 
 TOLERANCE = 0.0075  # how far a match may be, as a share of the image's diagonal
 MAX_THRESHOLDS = 10_000
@@ -110,23 +110,21 @@ def threshold_values(thresholds: int | ArrayLike) -> NDArray[np.float64]:
     return values
 
 
-def white(array: NDArray[Any]) -> int:
-    """The value that stands for 1: the largest uint8 or uint16, unless all is 0 or 1."""
-    is_grey = array.dtype.kind == "u" and array.itemsize <= 2 and array.max() > 1
-    return int(np.iinfo(array.dtype).max) if is_grey else 1
+def white(name: str, array: NDArray[Any]) -> int:
+    """The value that stands for 1."""
+    low, high = float(array.min()), float(array.max())
+    found = scaling.nominal_white(array.dtype, low, high)
+    if found is None or (found > 255 and scaling.is_sliver(high, found)):
+        raise ValueError(
+            f"{name} is {array.dtype} from {low:g} to {high:g}, "
+            "expected values from 0 to 1, or over the range of uint8 or uint16"
+        )
+    return found
 
 
 def unit_range(name: str, array: NDArray[Any]) -> NDArray[Any]:
     """The values, from 0 to 1."""
-    if (scale := white(array)) > 1:
-        return array / scale
-    low, high = array.min(), array.max()
-    if low < 0 or high > 1.001:  # rounding may overshoot a little
-        raise ValueError(
-            f"{name} is {array.dtype} from {low:g} to {high:g}, "
-            "expected values from 0 to 1, or uint8 or uint16"
-        )
-    return array
+    return array / scale if (scale := white(name, array)) > 1 else array
 
 
 def strengths(name: str, array: NDArray[Any], thresholds: int | ArrayLike) -> NDArray[np.float32]:

@@ -39,17 +39,25 @@ def masks(results: Iterable[Any], truths: Iterable[Any], *, ignore: int | None =
     if ignore is not None:
         checks.integer("ignore", ignore, -(2**31), 2**31)
     ious, errors = [], []
-    for name, result, truth_name, truth in inputs.paired("results", results, truths):
-        truth = checks.plane(truth_name, truth)
-        result = checks.plane(name, result.mask if hasattr(result, "rgba") else result, truth.shape)
-        scored = np.ones(truth.shape, bool) if ignore is None else truth != ignore
-        if not scored.any():
-            raise ValueError(f"{truth_name} is {ignore} everywhere, expected some pixels to score")
-        found = inputs.unit_range(name, result)[scored] > 0.5
-        wanted = inputs.unit_range(truth_name, truth[scored]) > 0.5
+    for named in inputs.paired("results", results, truths):
+        found, wanted = binarised(*named, ignore=ignore)
         either, wrong = int((found | wanted).sum()), int((found != wanted).sum())
         ious.append(1 - wrong / max(either, 1))
         errors.append(wrong / found.size)
     return MaskScores(
         float(np.mean(ious)), float(np.mean(errors)), np.array(ious), np.array(errors)
     )
+
+
+def binarised(
+    name: str, result: Any, truth_name: str, truth: Any, *, ignore: int | None
+) -> tuple[NDArray[np.bool_], NDArray[np.bool_]]:
+    """Both masks; with `ignore`, only their scored pixels."""
+    truth = checks.plane(truth_name, truth)
+    result = checks.plane(name, result.mask if hasattr(result, "rgba") else result, truth.shape)
+    scored = np.s_[...] if ignore is None else truth != ignore
+    if truth[scored].size == 0:
+        raise ValueError(f"{truth_name} is {ignore} everywhere, expected some pixels to score")
+    return inputs.unit_range(name, result)[scored] > 0.5, inputs.unit_range(
+        truth_name, truth[scored]
+    ) > 0.5

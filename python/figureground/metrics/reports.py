@@ -1,17 +1,20 @@
 """Scores paired files, with the metrics that their content allows, into reports fit for JSON."""
 
 import math
+from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import asdict
 from functools import partial
-from pathlib import Path
+from pathlib import Path, PurePath
 from typing import Any, TypeVar
 
 import numpy as np
 from tqdm import tqdm
 
 from figureground import annotations
-from figureground.metrics import boundary, folders, mask, ownership, region
+from figureground.annotations import maps
+from figureground.io.files import natural_order
+from figureground.metrics import boundary, clip, folders, mask, ownership, region
 from figureground.metrics.folders import Pair
 from figureground.metrics.inputs import Named
 from figureground.segmentation.scene import Scene
@@ -25,12 +28,17 @@ _HIERARCHY_VARIABLES = ("ucm2", "segs")
 
 
 def boundaries(
-    pairs: Sequence[Pair], *, labels: bool, **options: Any
+    pairs: Sequence[Pair], *, labels: bool, lines: str | None, white: float | None, **options: Any
 ) -> tuple[Report, boundary.BoundaryScores]:
+    def read(path: Path) -> Any:
+        result = folders.read_result(path, _HIERARCHY_VARIABLES, as_labels=labels)
+        is_map = isinstance(result, np.ndarray) and result.ndim == 2 and result.dtype.kind in "biuf"
+        return maps.as_contours(path, result, lines, white) if is_map else result
+
     scores = _score(
         partial(boundary.boundaries, **options),
         pairs,
-        partial(folders.read_result, variables=_HIERARCHY_VARIABLES, as_labels=labels),
+        read,
         lambda pair: _people(annotations.read_boundaries, pair.truths),
     )
     names = ("thresholds", "recall", "precision", "f")
@@ -81,19 +89,51 @@ def order(pairs: Sequence[Pair], segmentations: Path, **options: Any) -> Report:
     return _report(pairs) | dict.fromkeys(ORDER_MEASURES) | known
 
 
-def masks(pairs: Sequence[Pair], *, ignore: int | None) -> Report:
-    scores = _score(
-        partial(mask.masks, ignore=ignore), pairs, annotations.read_soft_mask, _true_mask
-    )
+def masks(
+    pairs: Sequence[Pair],
+    *,
+    band: bool,
+    figure: maps.Figure,
+    result_figure: maps.Figure,
+    void: int | None,
+) -> Report:
+    def read_truth(pair: Pair) -> Any:
+        if len(pair.truths) > 1:
+            raise ValueError(f"{pair.truth} holds several masks, expected one for a photo")
+        return maps.read_soft_mask(pair.truth, figure=figure, void=void, is_truth=True)
+
+    metric = partial(mask.masks, ignore=maps.BAND if band else None)
+    scores = _score(metric, pairs, partial(maps.read_soft_mask, figure=result_figure), read_truth)
     each = zip(scores.image_ious, scores.image_error_rates, strict=True)
     images = [{"iou": iou, "error_rate": rate} for iou, rate in each]
     return _report(pairs, images) | {"iou": scores.iou, "error_rate": scores.error_rate}
 
 
-def _true_mask(pair: Pair) -> Any:
-    if len(pair.truths) > 1:
-        raise ValueError(f"{pair.truth} holds several masks, expected one for a photo")
-    return annotations.read_true_mask(pair.truth)
+def clips(pairs: Sequence[Pair], *, figure: maps.Figure, result_figure: maps.Figure) -> Report:
+    """The files of one folder are a clip."""
+    by_clip = defaultdict(list)
+    for pair in sorted(pairs, key=lambda pair: natural_order(pair.name)):
+        by_clip[PurePath(pair.name).parent.as_posix()].append(pair)
+
+    def frames(paths: Sequence[Path], **how: Any) -> Named:
+        return Named(
+            str(paths[0].parent), (Named(str(p), maps.read_soft_mask(p, **how)) for p in paths)
+        )
+
+    with tqdm(by_clip.values(), unit="clip", leave=False, disable=None) as progress:
+        scores = clip.clips(
+            (frames([p.result for p in each], figure=result_figure) for each in progress),
+            (
+                frames([p.truth for p in each], figure=figure, is_truth=True)
+                for each in by_clip.values()
+            ),
+        )
+    rows = ({"j": j, "f": f} for j, f in zip(scores.clip_js, scores.clip_fs, strict=True))
+    return _report(pairs) | {
+        "j": scores.j,
+        "f": scores.f,
+        "per_clip": dict(zip(by_clip, rows, strict=True)),
+    }
 
 
 def _people(read: Callable[[Path], Sequence[Any]], paths: Sequence[Path]) -> list[Any]:
@@ -109,8 +149,8 @@ def _score(
     """Run a metric over files, showing progress. Its errors name the files."""
     with tqdm(pairs, unit="image", leave=False, disable=None) as progress:
         return metric(
-            (Named(f"{p.result} (paired with {p.truth})", read_result(p.result)) for p in progress),
-            (Named(f"{p.truth} (paired with {p.result})", read_truth(p)) for p in pairs),
+            (Named(str(p.result), read_result(p.result)) for p in progress),
+            (Named(str(p.truth), read_truth(p)) for p in pairs),
         )
 
 

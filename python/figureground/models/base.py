@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from figureground._base.types import Floats, PathLike
 from figureground.io import archive
-from figureground.io.images import Picture
+from figureground.io.picture import Picture
 from figureground.models.settings import Settings
 
 FORMAT = archive.Format("model", version=2, max_bytes=64 << 20)

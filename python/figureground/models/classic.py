@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from figureground._base.native import core
 from figureground._base.types import Floats
 from figureground.io import archive
-from figureground.io.images import Picture
+from figureground.io.picture import Picture
 from figureground.models.base import Arrays, CueMaps, Model
 from figureground.models.settings import Settings
 

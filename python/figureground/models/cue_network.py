@@ -1,6 +1,6 @@
 """The network's maps of a picture, as the mean of two views of it.
 
-One view is a little larger than the picture, and the other smaller and mirrored. They make
+One view has the picture's size, and the other smaller and mirrored. They make
 different mistakes, so their mean is better than a single view of the same cost.
 """
 
@@ -11,11 +11,12 @@ from numpy.typing import NDArray
 from PIL import Image
 
 from figureground._base.native import core
+from figureground._base.parallel import side_by_side
 from figureground._base.types import Floats
 from figureground.models.runtime import Network
 
 STRIDE = 32  # the graph takes sides that are multiples of this
-_LARGE, _SMALL = 1.12, 0.68
+_SMALL = 0.8
 
 
 class Maps(NamedTuple):
@@ -41,17 +42,29 @@ def _view(network: Network, image: Image.Image, scale: float, threads: int) -> M
     return Maps(edges[:rows, :columns], *(half[: rows // 2, : columns // 2] for half in halves))
 
 
+def contours(network: Network, rgb: NDArray[np.uint8], threads: int) -> Floats:
+    """From one view at the picture's own size, whose sides are multiples of `STRIDE`."""
+    return network.run(threads, image=rgb)[0]
+
+
 def network_maps(network: Network, rgb: NDArray[np.uint8], threads: int) -> Maps:
     image = Image.fromarray(rgb)
-    large = _view(network, image, _LARGE, threads)
-    mirrored = _view(network, image.transpose(Image.Transpose.FLIP_LEFT_RIGHT), _SMALL, threads)
-    for vectors in (mirrored.normals, mirrored.ownership):
-        vectors[..., 1] *= -1
+
+    def mirrored_view(share: int) -> Maps:
+        """Turned back, and on the grids of the other view."""
+        maps = _view(network, image.transpose(Image.Transpose.FLIP_LEFT_RIGHT), _SMALL, share)
+        for vectors in (maps.normals, maps.ownership):
+            vectors[..., 1] *= -1
+        sides = [_side(length, 1) for length in rgb.shape[:2]]
+        grids = sides, *[[side // 2 for side in sides]] * 3
+        return Maps(
+            *(core.resize(m[:, ::-1], *grid, share) for m, grid in zip(maps, grids, strict=True))
+        )
 
     def mean(first: Floats, second: Floats) -> Floats:
-        both = core.resize(second[:, ::-1], first.shape[0], first.shape[1], threads)
-        both += first
-        both /= 2
-        return core.resize(both, image.height, image.width, threads)
+        second += first
+        second /= 2
+        return core.resize(second, image.height, image.width, threads)
 
-    return Maps(*map(mean, large, mirrored))
+    views = side_by_side(lambda share: _view(network, image, 1, share), mirrored_view, threads)
+    return Maps(*map(mean, *views))

@@ -7,14 +7,15 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from figureground._base import checks, timing
+from figureground._base import checks, scaling, timing
 from figureground._base.native import core
 from figureground._base.threads import thread_count
 from figureground._base.types import Floats
-from figureground.io.images import ImageLike, Picture, read_image
+from figureground.io.images import ImageLike, read_image
 from figureground.models import depth as depth_steps
 from figureground.models.base import Model
 from figureground.models.classic import MERGE_WEIGHTS
+from figureground.models.detection import detect_maps
 from figureground.models.loading import cue_model
 from figureground.models.orientation import MAX_ORIENTATIONS, ORIENTATIONS
 
@@ -37,13 +38,11 @@ def unit_map(name: str, value: ArrayLike, mask: NDArray[np.bool_] | None = None)
     low, high = (float(kept.min()), float(kept.max())) if kept.size else (0.0, 0.0)
     if not (np.isfinite(low) and np.isfinite(high)):
         raise ValueError(f"{name} holds NaN or infinity, expected finite strengths")
-    if array.dtype == np.uint8:
-        array = array / np.float32(255 if high > 1 else 1)  # 0 and 1 alone are a binary map
-    elif low < -1e-3 or high > 1 + 1e-3 or array.dtype.kind in "iu":
-        array = array.astype(np.result_type(array, np.float32), copy=False)
-        array = (array / 2 - low / 2) / (high / 2 - low / 2 or 1)
-    elif low < 0 or high > 1:  # rounding, as after resizing
-        array = array.clip(0, 1)
+    white = scaling.nominal_white(array.dtype, low, high)
+    if white is None or white > 255:  # a deep map seldom fills its type
+        array = scaling.rescaled(array, low, high)
+    elif white > 1 or low < 0 or high > 1:  # the last two by rounding, as after resizing
+        array = scaling.rescaled(array, 0, white)
     if mask is not None:
         array = np.where(mask if array.ndim == 2 else mask[..., None], array, 0)
     return np.ascontiguousarray(array[..., 0] if array.shape[2:] == (1,) else array, np.float32)
@@ -138,7 +137,7 @@ class Cues:
 
 @timing.stage("cues")
 def detect_cues(
-    image: ImageLike | Picture,
+    image: ImageLike,
     model: str | Model = "learned",
     *,
     mask: ArrayLike | None = None,
@@ -150,8 +149,8 @@ def detect_cues(
     `model` is "learned", "classic", or one from `load_model`.
     """
     detector = cue_model(model, "model")
-    picture = read_image(image, mask=mask, value_range=value_range)
-    maps = detector.detect(picture, thread_count(threads))
+    picture = read_image(image, mask=mask, value_range=value_range).shown()
+    maps = detect_maps(detector, picture, thread_count(threads))
     return Cues(**maps._asdict(), copy=False).masked(picture.mask)
 
 

@@ -7,7 +7,7 @@ from figureground._base import checks
 from figureground._base.native import core
 from figureground._base.threads import thread_count
 from figureground._base.types import Floats
-from figureground.io import images
+from figureground.io.picture import fill_masked
 
 _CLEAR_STEP = 0.05  # of the nearness there: a step that size has strength 0.63
 _NOISE_STEPS = 8  # a clear step is also this many times the median one
@@ -26,7 +26,7 @@ def _filled(name: str, value: ArrayLike) -> NDArray[np.float64]:
     measured = np.isfinite(values) & (values != 0)
     if not measured.any():
         raise ValueError(f"{name} is all holes, expected some finite value other than zero")
-    return images.fill_masked(values[..., None], measured)[..., 0]
+    return fill_masked(values[..., None], measured)[..., 0]
 
 
 def nearness_of_depth(depth: ArrayLike) -> NDArray[np.float64]:

@@ -8,7 +8,7 @@ from typing import ClassVar, Self
 import numpy as np
 
 from figureground._base.types import Floats
-from figureground.io.images import Picture
+from figureground.io.picture import Picture
 from figureground.models import runtime
 from figureground.models.base import Arrays, CueMaps, Model
 from figureground.models.cue_network import network_maps

@@ -13,6 +13,7 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
+from figureground._base import shutdown
 from figureground.io import archive
 from figureground.models.base import Arrays
 
@@ -83,7 +84,8 @@ class Network:
 
     def run(self, threads: int, **inputs: NDArray[Any]) -> list[NDArray[np.float32]]:
         try:
-            return self._session(threads).inference.run(None, inputs)
+            with shutdown.foreign_call():
+                return self._session(threads).inference.run(None, inputs)
         except Exception as error:
             if "alloc" in str(error):  # its errors carry their cause only as text
                 raise MemoryError("not enough memory to run the network") from error

@@ -6,13 +6,16 @@ from dataclasses import dataclass, fields
 from figureground._base import checks
 from figureground.graphs.embedding import LEAST_TOLERANCE, MAX_VECTORS
 
+GRAPHS = ("regions", "pixels")
 MAX_RADIUS = 32
 MAX_DISTANCES = 16
+CLASSIC_TRUST = 0.1  # for the cues of Maire 2010, which get one owner in three wrong
 
 _RANGES: dict[str, tuple[float, float]] = {
     "rho": (1e-3, 1e3),
     "radius": (1, MAX_RADIUS),
     "alpha": (0, 1e3),
+    "region_gain": (0, 1e3),
     "phi": (0, math.pi),
     "tau": (0, 1),
     "distances": (1, 1e4),
@@ -24,6 +27,7 @@ _RANGES: dict[str, tuple[float, float]] = {
     "midpoint": (1e-6, 1 - 1e-6),
     "steepness": (1e-2, 1e2),
     "threshold": (0, 1),
+    "ownership_trust": (0, 1),
 }
 
 
@@ -34,9 +38,11 @@ class Settings:
     To change one: `dataclasses.replace(fg.load_model("learned").settings, alpha=0)`.
     """
 
+    graph: str = "pixels"  #: whose nodes are "pixels", as in the paper, or "regions": the leaves
     rho: float = 0.1  #: ρ of eq. 1: the contour strength that divides an affinity by e
     radius: int = 1  #: of the affinities, in pixels; 1 is the 8 neighbours
     alpha: float = 0.01  #: α of eq. 14: ordering against affinity; 0 is Normalized Cuts
+    region_gain: float = 10.0  #: multiplies α on the region graph, where it can blur no contour
     phi: float = math.pi / 8  #: φ of eq. 13: the step in order across a contour
     tau: float = 0.3  #: τ: weaker contours give no ordering link
     distances: tuple[float, ...] = (4.0,)  #: r: from a contour to each end of its links, in pixels
@@ -49,11 +55,14 @@ class Settings:
     midpoint: float = 0.5  #: the mean strength that becomes level 0.5
     steepness: float = 1.0  #: the level's log-odds per unit of the mean strength's log-odds
     threshold: float = 0.25  #: the level of the default cut
+    ownership_trust: float = 1.0  #: how far `extract` believes the cues' ownership and order
 
     def __post_init__(self) -> None:
         for name, kind in ((entry.name, entry.type) for entry in fields(self)):
             value, (low, high) = getattr(self, name), _RANGES.get(name, (0, 1))
-            if kind is bool:
+            if kind is str:
+                checks.choice(name, value, GRAPHS)
+            elif kind is bool:
                 value = bool(value)
             elif kind is int:
                 value = checks.integer(name, value, int(low), high)

@@ -57,6 +57,13 @@ def spectral_contours(
 
 
 @timing.stage("contours")
+def local_contours(cues: Cues, *, threads: int | None = None) -> Floats:
+    return (
+        orient(cues.edges, None, thread_count(threads)) if cues.oriented is None else cues.oriented
+    )
+
+
+@timing.stage("contours")
 def global_contours(
     cues: Cues,
     spectral: ArrayLike,
@@ -72,7 +79,7 @@ def global_contours(
     checks.instance("cues", cues, Cues)
     checks.instance("settings", settings, Settings)
     threads = thread_count(threads)
-    local = orient(cues.edges, None, threads) if cues.oriented is None else cues.oriented
+    local = local_contours(cues, threads=threads)
     mixed = checks.real_array("spectral", spectral).astype(np.float32, "C", copy=not overwrite)
     if mixed.shape != local.shape:
         raise ValueError(f"spectral has shape {mixed.shape}, expected {local.shape}")

@@ -1,8 +1,8 @@
-"""From cues to the C and Θ of Maire 2010, on pixels numbered in raster order."""
+"""From cues to the C and Θ of Maire 2010: on pixels, in raster order, or on regions."""
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -10,10 +10,13 @@ from numpy.typing import ArrayLike
 from figureground._base import checks, timing
 from figureground._base.native import core
 from figureground._base.threads import thread_count
+from figureground._base.types import Floats, Labels
 from figureground.graphs import matrices
+from figureground.graphs.embedding import Embedding
 from figureground.graphs.graph import Graph
-from figureground.models.cues import Cues, unit_map
+from figureground.models.cues import Cues, check_shape, unit_map
 from figureground.models.settings import Settings
+from figureground.segmentation.hierarchy import Hierarchy
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_array
@@ -52,6 +55,59 @@ def pixel_graph(
         thread_count(threads),
     )
     return Graph(*rows)
+
+
+class Borders(NamedTuple):
+    """Columns with a row for each linked pair of regions; see `RegionLink` in the core."""
+
+    first: Labels
+    second: Labels
+    length: Floats
+    contour: Floats
+    ownership: Floats
+
+
+def region_borders(
+    cues: Cues, regions: Labels, count: int, settings: Settings, threads: int
+) -> tuple[Graph, Borders]:
+    s = settings
+    maps = cues.edges, cues.ownership, cues.known_order
+    graph, borders = core.region_graph(
+        regions, count, *maps, s.rho, s.alpha * s.region_gain, s.phi, s.tau, s.distances, threads
+    )
+    return Graph(*graph), Borders(*borders)
+
+
+@timing.stage("graph")
+def region_graph(
+    cues: Cues, hierarchy: Hierarchy, settings: Settings, *, threads: int | None = None
+) -> Graph:
+    """The entries of `pixel_graph` at radius 1, with α times `region_gain`, summed
+    between the leaves. Node i is leaf i + 1."""
+    checks.instance("settings", settings, Settings)
+    check_shape(
+        checks.instance("cues", cues, Cues),
+        checks.instance("hierarchy", hierarchy, Hierarchy).shape,
+    )
+    return region_borders(
+        cues, hierarchy.leaves, hierarchy.n_leaves, settings, thread_count(threads)
+    )[0]
+
+
+@timing.stage("embedding")
+def region_order(embedding: Embedding, hierarchy: Hierarchy) -> Floats:
+    """(H, W): each leaf's order, with a mean of zero over the pixels of each connected part."""
+    leaves, count = checks.instance("hierarchy", hierarchy, Hierarchy).leaves, hierarchy.n_leaves
+    if len(order := checks.instance("embedding", embedding, Embedding).order) != count:
+        raise ValueError(
+            f"embedding has {len(order)} nodes, expected one for each of {count} leaves"
+        )
+    parts = hierarchy.region_of_leaf(threshold=None, n_regions=1)[1:] - 1
+    area = hierarchy.leaf_areas()[1:]
+    means = np.bincount(parts, area * order) / np.bincount(parts, area)
+    # The table is of floats, whose bits `relabel` moves as they are.
+    table = np.r_[0, order - means[parts]].astype(np.float32).view(np.int32)
+    return core.relabel(leaves, table, 1).view(np.float32)
 
 
 def intervening_contour(

@@ -52,6 +52,12 @@ class Hierarchy:
         """The merges as the core takes them."""
         return self.n_leaves, self.merges, self.levels
 
+    def leaf_areas(self) -> NDArray[np.float64]:
+        """(n_leaves + 1,): the pixels of each label."""
+        return core.region_sums(
+            self.leaves, self.n_leaves, np.empty((0, 0, 0), np.float32), 1
+        ).ravel()
+
     def region_of_leaf(self, *, threshold: float | None, n_regions: int | None) -> Labels:
         """(n_leaves + 1,): the label that `cut` gives each leaf."""
         if (threshold is None) == (n_regions is None):

@@ -9,7 +9,8 @@ from figureground._base import checks, timing
 from figureground._base.native import core
 from figureground._base.threads import thread_count
 from figureground._base.types import Floats
-from figureground.io.images import ImageLike, Picture, read_image
+from figureground.io.images import ImageLike, read_image
+from figureground.io.picture import Picture
 from figureground.models.cues import Cues
 from figureground.models.settings import Settings
 from figureground.segmentation.hierarchy import Hierarchy
@@ -18,13 +19,18 @@ from figureground.segmentation.hierarchy import Hierarchy
 def appearance(picture: Picture, cues: Cues, contours: ArrayLike, threads: int) -> list[Floats]:
     """The maps from which the merge classifier takes its features."""
     local = cues.edges if cues.oriented is None else cues.oriented
-    return [*core.to_lab(picture.rgb(), threads), cues.edges, local, np.asarray(contours, "f4")]
+    return [
+        *core.to_lab(picture.shown().rgb(), threads),
+        cues.edges,
+        local,
+        np.asarray(contours, "f4"),
+    ]
 
 
 @timing.stage("hierarchy")
 def regroup(
     hierarchy: Hierarchy,
-    image: ImageLike | Picture,
+    image: ImageLike,
     cues: Cues,
     contours: ArrayLike,
     *,

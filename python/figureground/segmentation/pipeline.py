@@ -10,25 +10,29 @@ from numpy.typing import ArrayLike
 from figureground._base import checks, timing
 from figureground._base.threads import thread_count
 from figureground.graphs.embedding import SOLVERS, Solver, check_vector_entries
-from figureground.io.images import ImageLike, Picture, read_image
+from figureground.io.images import ImageLike, read_image
+from figureground.io.picture import Picture
 from figureground.models.base import Model
 from figureground.models.cues import Cues, check_shape, detect_cues
 from figureground.models.loading import cue_model
 from figureground.models.settings import Settings
-from figureground.segmentation.analysis import analyse
+from figureground.segmentation.analysis import analyse, at_pixels
 from figureground.segmentation.graph import check_entries
 from figureground.segmentation.resolution import enlarge, working_copy
 from figureground.segmentation.scene import Scene
 
 
 def segment(
-    image: ImageLike | Picture | None,
+    image: ImageLike | None,
     *,
     cues: str | Model | Cues = "learned",
+    graph: Literal["regions", "pixels"] | None = None,
     solver: Solver = "multilevel",
     settings: Settings | None = None,
     mask: ArrayLike | None = None,
     value_range: tuple[float, float] | None = None,
+    page: int | None = None,
+    channel_axis: int | None = None,
     resolution: Literal["auto", "native"] = "auto",
     keep_stages: bool = False,
     threads: int | None = None,
@@ -38,10 +42,14 @@ def segment(
     Args:
         image: A path, a Pillow image or an array. With your own `Cues` it may be None.
         cues: "learned", "classic", a model from `load_model`, or your own maps.
+        graph: The nodes of the embedding. By default "regions" for the learned cues, and for any
+            others "pixels", as in the paper.
         solver: "multilevel", or the exact and far slower "spectra".
         settings: In place of the model's fitted ones.
         mask: (H, W), zero at the pixels to leave out.
-        value_range: The values of black and white, if the array's own range is not right.
+        value_range: The values of black and white, where the default is wrong.
+        page: Which page or frame of a file, from 0.
+        channel_axis: Of an array whose channels are all measurements.
         resolution: "auto" works on a copy of about 481×321 and refines the boundaries against
             the full image. "native" works on every pixel, as is always done for your own maps.
         keep_stages: Keep the cues and the embedding on the scene.
@@ -52,37 +60,47 @@ def segment(
     >>> regions.at(300, 200) > regions.at(100, 330)  # the astronaut is in front of the wall
     True
     """
-    source, settings, threads = _checked(cues, settings, solver, resolution, threads)
+    source, settings, threads = _checked(cues, settings, graph, solver, resolution, threads)
+    reading = {"mask": mask, "value_range": value_range, "page": page, "channel_axis": channel_axis}
     own_maps = isinstance(source, Cues)
     if image is None and isinstance(source, Cues):
         image = source.edges
 
     with timing.recording(timings := {}):
-        photo = read_image(image, mask=mask, value_range=value_range)  # type: ignore[arg-type]
+        photo = read_image(image, **reading)  # type: ignore[arg-type]
         picture = photo if own_maps or resolution == "native" else working_copy(photo)
         found = _cues_of(picture, source, settings, threads)
-        embedding, order, hierarchy = analyse(picture, found, settings, solver, threads)
-        scene = enlarge(hierarchy, order, picture, photo, settings, threads=threads)
-    kept = {"cues": found, "embedding": embedding} if keep_stages else {}
-    return replace(scene, timings=timings, **kept)
+        analysis = analyse(picture, found, settings, solver, threads)
+        scene = enlarge(
+            analysis.hierarchy, analysis.order, picture, photo, settings, threads=threads
+        )
+    kept = {"cues": found, "embedding": at_pixels(analysis, settings)} if keep_stages else {}
+    return replace(scene, timings=timings, source=getattr(source, "kind", "own"), **kept)
 
 
 def _checked(
-    cues: object, settings: Settings | None, solver: str, resolution: str, threads: int | None
+    cues: object,
+    settings: Settings | None,
+    graph: str | None,
+    solver: str,
+    resolution: str,
+    threads: int | None,
 ) -> tuple[Model | Cues, Settings, int]:
     checks.choice("solver", solver, SOLVERS)
     checks.choice("resolution", resolution, ("auto", "native"))
     source = cues if isinstance(cues, Cues) else cue_model(cues)
     if settings is None:
         settings = Settings() if isinstance(source, Cues) else source.settings
-    return source, checks.instance("settings", settings, Settings), thread_count(threads)
+    checks.instance("settings", settings, Settings)
+    return source, replace(settings, graph=graph or settings.graph), thread_count(threads)
 
 
 @timing.stage("cues")
 def _cues_of(picture: Picture, source: Model | Cues, settings: Settings, threads: int) -> Cues:
     """A picture that a later stage would refuse is refused first."""
-    check_entries(picture.shape, settings.radius)
-    check_vector_entries(picture.shape[0] * picture.shape[1], settings.n_vectors)
+    if settings.graph == "pixels":
+        check_entries(picture.shape, settings.radius)
+        check_vector_entries(picture.shape[0] * picture.shape[1], settings.n_vectors)
     if isinstance(source, Model):
         return detect_cues(picture, source, threads=threads)
     check_shape(source, picture.shape)

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import math
+import mmap
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
@@ -9,7 +11,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from figureground._base import checks
+from figureground._base import checks, scaling
 from figureground._base.native import core
 from figureground._base.threads import thread_count
 from figureground._base.types import Floats, Labels
@@ -25,6 +27,7 @@ class Regions:
     labels: Labels  #: (H, W), 1..n from back to front, and 0 where masked
     mean_order: Floats  #: (n + 1,), indexed by label
     _image: NDArray[np.uint8]
+    _alpha: Floats | None
     _hierarchy: Hierarchy
     _label_of_leaf: Labels
 
@@ -35,6 +38,7 @@ class Regions:
         region_of_leaf: Labels,
         order: Floats,
         image: NDArray[np.uint8],
+        alpha: Floats | None,
         threads: int,
     ) -> Regions:
         """Renumber regions that are in raster order by their mean order."""
@@ -44,7 +48,7 @@ class Regions:
         backmost = np.argsort(means, kind="stable")
         table = np.r_[0, np.argsort(backmost) + 1].astype(np.int32)[region_of_leaf]
         labels = core.relabel(hierarchy.leaves, table, threads)
-        return cls(labels, np.r_[np.float32(0), means[backmost]], image, hierarchy, table)
+        return cls(labels, np.r_[np.float32(0), means[backmost]], image, alpha, hierarchy, table)
 
     def __repr__(self) -> str:
         return f"<{len(self)} Regions of shape {self.labels.shape}>"
@@ -64,11 +68,8 @@ class Regions:
         They are label, area, the box as in Pillow (left, top, right, bottom), the mean colour in
         0..255 (red, green, blue), and order.
         """
-        from scipy import ndimage
-
         sums = core.region_byte_sums(self.labels, len(self), self._image, thread_count(None))[1:]
-        spans = ndimage.find_objects(self.labels)
-        boxes = np.array([(x.start, y.start, x.stop, y.stop) for y, x in spans])
+        boxes = self._boxes().astype(np.int64)
         return {
             "label": np.arange(1, len(self) + 1),
             "area": sums[:, 0].astype(np.int64),
@@ -97,9 +98,22 @@ class Regions:
         }
 
     def layers(self) -> Iterator[NDArray[np.uint8]]:
-        """An (H, W, 4) RGBA picture of each region, from back to front, made one at a time."""
-        for label in range(1, len(self) + 1):
-            inside = self.labels == label
-            layer = np.zeros((*inside.shape, 4), np.uint8)
-            layer[inside, :3], layer[inside, 3] = self._image[inside], 255
+        """An (H, W, 4) RGBA picture of each region, from back to front, made one at a time.
+
+        Only the region's own rows take memory, as the system gives zeros for the rest.
+        """
+        for label, (left, top, right, bottom) in enumerate(self._boxes().tolist(), 1):
+            box = np.s_[top:bottom, left:right]
+            inside, layer = self.labels[box] == label, _untouched_zeros((*self.labels.shape, 4))
+            opacity = 255 if self._alpha is None else scaling.quantised(self._alpha[box][inside])
+            layer[box][inside, :3], layer[box][inside, 3] = self._image[box][inside], opacity
             yield layer
+
+    def _boxes(self) -> Labels:
+        return core.region_boxes(self.labels, len(self))[1:]
+
+
+def _untouched_zeros(shape: tuple[int, ...]) -> NDArray[np.uint8]:
+    """NumPy's own large arrays ask for huge pages, of which one write would fill megabytes."""
+    options: dict[str, Any] = {"flags": mmap.MAP_PRIVATE} if hasattr(mmap, "MAP_PRIVATE") else {}
+    return np.frombuffer(mmap.mmap(-1, math.prod(shape), **options), np.uint8).reshape(shape)

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from typing import Any
+
 import numpy as np
 from numpy.typing import ArrayLike
 
@@ -9,7 +11,9 @@ from figureground._base import checks, timing
 from figureground._base.native import core
 from figureground._base.threads import thread_count
 from figureground._base.types import Shape
-from figureground.io.images import ImageLike, Picture, read_image
+from figureground.io.borders import content_box
+from figureground.io.images import ImageLike, read_image
+from figureground.io.picture import Picture
 from figureground.models.settings import Settings
 from figureground.segmentation.hierarchy import Hierarchy
 from figureground.segmentation.scene import Scene
@@ -18,8 +22,11 @@ WORKING_PIXELS = 481 * 321  # the size of the photos that the models were fitted
 _NEAR_ENOUGH = 0.95  # a picture is not shrunk by less than this
 
 
-def working_shape(shape: Shape) -> Shape:
-    scale = (WORKING_PIXELS / (shape[0] * shape[1])) ** 0.5
+def working_shape(photo: Picture) -> Shape:
+    """Bars or a frame around the photo do not count towards its area."""
+    shape = photo.shape
+    left, top, right, bottom = content_box(photo) or (0, 0, shape[1], shape[0])
+    scale = (WORKING_PIXELS / ((right - left) * (bottom - top))) ** 0.5
     if scale > _NEAR_ENOUGH:
         return shape
     rows, columns = (min(max(round(side * scale), 1), WORKING_PIXELS) for side in shape)
@@ -27,18 +34,18 @@ def working_shape(shape: Shape) -> Shape:
 
 
 @timing.stage("image")
-def working_copy(image: ImageLike | Picture) -> Picture:
+def working_copy(image: ImageLike) -> Picture:
     """The picture shrunk to about the area of 481×321, unless it is near that or smaller."""
     photo = read_image(image)
-    return photo.resized(working_shape(photo.shape))
+    return photo.resized(working_shape(photo))
 
 
 @timing.stage("scene")
 def enlarge(
     hierarchy: Hierarchy,
     order: ArrayLike,
-    working: ImageLike | Picture,
-    image: ImageLike | Picture,
+    working: ImageLike,
+    image: ImageLike,
     settings: Settings,
     *,
     threads: int | None = None,
@@ -59,4 +66,5 @@ def enlarge(
         arrays, angles = core.enlarge(*found, rgb, photo.mask, threads)
         hierarchy = Hierarchy(*arrays)
     boundaries = core.corner_levels(hierarchy.leaves, hierarchy.tree, threads)
-    return Scene(rgb, hierarchy, boundaries, angles, settings, profile=photo.profile)
+    carried: dict[str, Any] = {"profile": photo.profile, "alpha": photo.alpha, "dpi": photo.dpi}
+    return Scene(rgb, hierarchy, boundaries, angles, settings, **carried)

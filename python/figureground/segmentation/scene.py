@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import io
 from dataclasses import asdict, dataclass, field
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -17,9 +18,11 @@ from figureground._base.threads import thread_count
 from figureground._base.types import Floats, PathLike
 from figureground.graphs.embedding import Embedding
 from figureground.io import archive
+from figureground.io.picture import Picture, mask_or_none
 from figureground.models.cues import Cues
-from figureground.models.settings import Settings
+from figureground.models.settings import CLASSIC_TRUST, Settings
 from figureground.segmentation.hierarchy import Hierarchy
+from figureground.segmentation.nearness import nearness
 from figureground.segmentation.regions import Regions
 
 FORMAT = archive.Format("scene", version=2, max_bytes=32 * checks.MAX_PIXELS)
@@ -38,6 +41,20 @@ class Scene:
     cues: Cues | None = None  #: with `keep_stages=True`, at the resolution that was worked at
     embedding: Embedding | None = None  #: likewise
     profile: bytes | None = None  #: the ICC colour profile of `image`, if it came with one
+    alpha: Floats | None = None  #: (H, W), if the photo was partly transparent
+    dpi: tuple[float, float] | None = None  #: the photo's print size, across and down
+    source: str = "own"  #: of its cues: the `kind` of a model, or "own"
+
+    @property
+    def picture(self) -> Picture:
+        """The photo, with its mask, profile, alpha and print size."""
+        kept = mask_or_none(self.hierarchy.leaves > 0)
+        return Picture(self.image, kept, self.profile, self.alpha, self.dpi)
+
+    @cached_property
+    def nearness(self) -> Floats:
+        """(H, W): larger is nearer, across the whole scene, where `order` compares what touches."""
+        return nearness(self.hierarchy, self.order, thread_count(None))
 
     def regions(
         self,
@@ -50,7 +67,9 @@ class Scene:
         if threshold is None and n_regions is None:
             threshold = self.settings.threshold
         table = self.hierarchy.region_of_leaf(threshold=threshold, n_regions=n_regions)
-        return Regions.ranked(self.hierarchy, table, self.order, self.image, thread_count(threads))
+        return Regions.ranked(
+            self.hierarchy, table, self.order, self.image, self.alpha, thread_count(threads)
+        )
 
     def plot(self, regions: Regions | None = None) -> Image.Image:
         """One picture of the photo, its boundaries, its regions and their order.
@@ -65,7 +84,7 @@ class Scene:
         if cut.labels.shape != (shape := self.hierarchy.shape):
             raise ValueError(f"regions has shape {cut.labels.shape}, expected the scene's {shape}")
         leaves, tree = self.hierarchy.leaves, self.hierarchy.tree
-        return overview(self.image, leaves, tree, cut.labels, cut.mean_order)
+        return overview(self.image, self.profile, leaves, tree, cut.labels, cut.mean_order)
 
     def _repr_png_(self) -> bytes:
         file = io.BytesIO()
@@ -89,8 +108,11 @@ class Scene:
             arrays |= {f"embedding.{k}": v for k, v in stored if v is not None}
         if self.profile is not None:
             arrays["profile"] = np.frombuffer(self.profile, np.uint8)
-        header = {"settings": asdict(self.settings), "timings": self.timings}
-        archive.write(path, FORMAT, header, arrays, deflate={"leaves"})
+        if self.alpha is not None:
+            arrays["alpha"] = self.alpha
+        header: dict[str, Any] = {"settings": asdict(self.settings), "timings": self.timings}
+        header |= {"dpi": self.dpi, "source": self.source}
+        archive.write(path, FORMAT, header, arrays, deflate={"leaves", "alpha"})
 
 
 def _group(arrays: dict[str, NDArray[Any]], prefix: str) -> dict[str, NDArray[Any]]:
@@ -101,6 +123,15 @@ def is_scene_file(path: PathLike) -> bool:
     """Tells a saved scene, which is a zip archive, from a photo, whatever its name."""
     with Path(path).open("rb") as file:
         return file.read(2) == b"PK"
+
+
+def _from_format_1(header: dict[str, Any], cues: dict[str, NDArray[Any]]) -> None:
+    """Its settings held the weights that judge merges, which only classic models had."""
+    header |= {"dpi": None, "source": "own"}
+    if weights := header["settings"]["merging"] if "merging" in header["settings"] else None:
+        header["source"], header["settings"]["ownership_trust"] = "classic", CLASSIC_TRUST
+        if cues:
+            cues["merge_weights"] = np.array(weights, np.float32)
 
 
 def load(path: PathLike) -> Scene:
@@ -114,8 +145,8 @@ def load(path: PathLike) -> Scene:
         if not np.bincount(hierarchy.leaves.ravel())[1:].all():
             raise ValueError("a leaf has no pixel")
         cues, embedding = _group(arrays, "cues."), _group(arrays, "embedding.")
-        if header["version"] == 1 and cues and (weights := header["settings"].get("merging")):
-            cues["merge_weights"] = np.array(weights, np.float32)
+        if header["version"] == 1:
+            _from_format_1(header, cues)
         return Scene(
             image=archive.take(arrays, "image", np.uint8, (*hierarchy.shape, 3)),
             hierarchy=hierarchy,
@@ -126,4 +157,9 @@ def load(path: PathLike) -> Scene:
             cues=Cues(**cues, copy=False) if cues else None,
             embedding=Embedding(**embedding) if embedding else None,
             profile=arrays["profile"].tobytes() if "profile" in arrays else None,
+            alpha=archive.take(arrays, "alpha", np.float32, hierarchy.shape)
+            if "alpha" in arrays
+            else None,
+            dpi=(float(dpi[0]), float(dpi[1])) if (dpi := header["dpi"]) else None,
+            source=str(header["source"]),
         )

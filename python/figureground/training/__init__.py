@@ -1,1 +1,1 @@
-"""Fits the classic and the learned model to labelled photos."""
+"""Fits the classic model, the cue network and the object network to labelled photos."""

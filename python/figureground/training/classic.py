@@ -8,13 +8,15 @@ from tqdm import tqdm
 from figureground._base.types import Floats
 from figureground.models.classic import DESCRIPTOR_SIZE, SHAPEMES, ClassicModel
 from figureground.models.cues import Cues
-from figureground.models.settings import Settings
+from figureground.models.settings import CLASSIC_TRUST, Settings
 from figureground.training import tuning
 from figureground.training.datasets import TrainingData
 from figureground.training.gradient_weights import fit_gradient_weights
 from figureground.training.shapemes import fit_shapemes
 
-_START = Settings(alpha=0.01, spectral_share=0.3, spectral_half=0.2, small_area=10)
+_START = Settings(
+    alpha=0.01, spectral_share=0.3, spectral_half=0.2, small_area=10, ownership_trust=CLASSIC_TRUST
+)
 
 
 @dataclass(frozen=True)

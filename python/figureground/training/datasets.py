@@ -12,6 +12,7 @@ from figureground import annotations
 from figureground._base.types import PathLike
 from figureground.annotations import OwnershipLabels
 from figureground.io import images
+from figureground.io.picture import sampled
 from figureground.segmentation.resolution import working_shape
 
 _HELD_OWNERSHIP, _HELD_MASKS = 20, 80  # the last ones by name are for choosing settings
@@ -89,7 +90,10 @@ def ecssd(root: PathLike, split: str) -> list[Example]:
 
 
 def _with_masks(examples: Iterable[Example], folder: Path) -> list[Example]:
-    return [replace(e, mask=annotations.read_mask(folder / f"{e.name}.png")) for e in examples]
+    return [
+        replace(e, mask=annotations.read_mask(folder / f"{e.name}.png", figure="bright"))
+        for e in examples
+    ]
 
 
 def _public_data(root: Path) -> TrainingData:
@@ -109,14 +113,14 @@ def _public_data(root: Path) -> TrainingData:
 def _own_example(photo: Path, sources: dict[str, Path]) -> Example:
     """A user's photo and its labels, shrunk to the size that `segment` works at."""
     picture = images.read_image(photo)
-    shape = working_shape(picture.shape)
+    shape = working_shape(picture)
 
     def shrunk(labels: NDArray[Any], source: Path) -> NDArray[Any]:
         if labels.shape != picture.shape:
             raise ValueError(
                 f"{source} has shape {labels.shape}, expected the photo's {picture.shape}"
             )
-        return images.sampled(labels, shape)
+        return sampled(labels, shape)
 
     drawn, owners, mask = [], [], None
     if source := sources.get("segments"):
@@ -129,7 +133,9 @@ def _own_example(photo: Path, sources: dict[str, Path]) -> Example:
         mask = shrunk(annotations.read_mask(source), source)
     # Label values are only names, and may be any size.
     drawn = [np.unique(labels, return_inverse=True)[1].reshape(shape) for labels in drawn]
-    return Example(photo.stem, picture.resized(shape).rgb8(), tuple(drawn), tuple(owners), mask)
+    return Example(
+        photo.stem, picture.resized(shape).shown().rgb8(), tuple(drawn), tuple(owners), mask
+    )
 
 
 def _own_split(folder: Path) -> list[Example]:

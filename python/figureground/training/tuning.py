@@ -12,11 +12,12 @@ from figureground import metrics
 from figureground._base.native import core
 from figureground._base.types import Floats
 from figureground.io import images
+from figureground.io.picture import Picture
 from figureground.models.base import Model
 from figureground.models.cues import Cues, detect_cues
 from figureground.models.settings import Settings
 from figureground.segmentation import analysis
-from figureground.segmentation.contours import global_contours
+from figureground.segmentation.contours import global_contours, local_contours
 from figureground.segmentation.hierarchy import Hierarchy
 from figureground.segmentation.levels import appearance
 from figureground.training.agreement import Doubles, rising_logistic, share_drawn
@@ -31,7 +32,7 @@ _THRESHOLDS = 49
 
 _ORDER_WEIGHT = 0.5  # of order accuracy against boundary F, where α trades one for the other
 
-_DISTANCES = {"distances": ((4,), (8,), (3, 6), (3, 6, 12))}
+_LINKS = {"distances": ((4,), (8,), (3, 6), (3, 6, 12)), "tau": (0.05, 0.1, 0.2, 0.3)}
 _GRAPH_FACTORS = {"alpha": (0.3, 3), "rho": (0.7, 1.4)}  # of the starting values
 _MIXING = {
     "spectral_share": (0.1, 0.2, 0.3, 0.4),
@@ -70,14 +71,13 @@ class _Trial:
         self.pictures = [images.read_image(e.image) for e in self.examples]
         self.cues = [detect_cues(picture, model, threads=threads) for picture in self.pictures]
 
-    def globalised(self, settings: Settings) -> Iterator[analysis.Globalised]:
-        for picture, cues in zip(self.pictures, self.cues, strict=True):
-            yield analysis.globalise(picture, cues, settings, "multilevel", self.threads)
-
 
 class OrderTrial(_Trial):
     def score(self, settings: Settings) -> float:
-        orders = (found.order for found in self.globalised(replace(settings, n_vectors=1)))
+        first, photos = replace(settings, n_vectors=1), zip(self.pictures, self.cues, strict=True)
+        orders = (
+            analysis.analyse(*photo, first, "multilevel", self.threads).order for photo in photos
+        )
         return metrics.order_accuracy(orders, (e.owners for e in self.examples))
 
 
@@ -88,13 +88,19 @@ class RegionTrial(_Trial):
         self._spectral_key: dict[str, Any] = {}
         self._spectral: list[Floats] = []
 
-    def _contours(self, settings: Settings) -> Iterator[tuple[images.Picture, Cues, Floats]]:
+    def _contours(self, settings: Settings) -> Iterator[tuple[Picture, Cues, Floats]]:
         """Each photo with its cues and gPb. sPb is kept while the settings that it reads stay."""
+        photos = list(zip(self.pictures, self.cues, strict=True))
+        if settings.graph == "regions":
+            yield from (
+                (*photo, local_contours(photo[1], threads=self.threads)) for photo in photos
+            )
+            return
         key = asdict(settings) | dict.fromkeys(analysis.LATER_SETTINGS)
         if key != self._spectral_key:
-            self._spectral = [found.spectral for found in self.globalised(settings)]
-            self._spectral_key = key
-        for picture, cues, spectral in zip(self.pictures, self.cues, self._spectral, strict=True):
+            found = (analysis.globalise(*p, settings, "multilevel", self.threads) for p in photos)
+            self._spectral, self._spectral_key = [spectral for _, spectral in found], key
+        for (picture, cues), spectral in zip(photos, self._spectral, strict=True):
             yield picture, cues, global_contours(cues, spectral, settings, threads=self.threads)
 
     def hierarchies(self, settings: Settings) -> list[Hierarchy]:
@@ -151,7 +157,7 @@ def tune(
 ) -> Settings:
     """Change those of the settings that there are labels to judge; all but the calibration."""
     if order:
-        settings = search(settings, _DISTANCES, order.score, progress)
+        settings = search(settings, _LINKS, order.score, progress)
     if regions:
 
         def both(s: Settings) -> float:
@@ -162,5 +168,6 @@ def tune(
             for name, factors in _GRAPH_FACTORS.items()
         }
         settings = search(settings, nearby, both, progress)
-        settings = search(settings, _MIXING, regions.score, progress)
+        mixing = _MIXING if settings.graph == "pixels" else {"small_area": _MIXING["small_area"]}
+        settings = search(settings, mixing, regions.score, progress)
     return settings

@@ -16,8 +16,9 @@ from numpy.typing import ArrayLike
 from figureground._base.native import core
 from figureground._base.types import PathLike
 from figureground.drawing import colours, panels
+from figureground.io import colour
 from figureground.io.files import atomic_write, refuse_image_name
-from figureground.io.images import sampled
+from figureground.io.picture import sampled
 from figureground.segmentation.regions import Regions
 from figureground.segmentation.scene import Scene
 
@@ -54,12 +55,13 @@ def _describe(scene: Scene) -> dict[str, Any]:
     leaves, (count, merges, levels) = scene.hierarchy.leaves, scene.hierarchy.tree
     height, width = shape = panels.shrunk_to_fit(leaves.shape, _LONGEST_SIDE)
     photo = io.BytesIO()
-    panels.photo(scene.image, shape).save(photo, "JPEG", quality=90, subsampling=0)
+    panels.photo(scene.image, scene.profile, shape).save(photo, "JPEG", quality=90, subsampling=0)
 
     # Totals come from the full-size maps, so that the page reports what `Regions` does.
+    shown = colour.to_srgb(scene.image, scene.profile)
     totals = [
         core.region_sums(leaves, count, scene.order, 1),
-        core.region_byte_sums(leaves, count, scene.image, 1)[:, 1:],
+        core.region_byte_sums(leaves, count, shown, 1)[:, 1:],
     ]
     return {
         "width": width,

@@ -51,21 +51,30 @@ struct GridView {
 template <class T>
 using ConstView = GridView<const T>;
 
-// A view that owns its pixels. They start unset unless a fill is given.
+// Owns its pixels, which start unset unless a fill is given. Only a non-const one can be written.
 template <class T>
-class Grid : public GridView<T> {
+class Grid : public ConstView<T> {
  public:
   Grid() = default;
   explicit Grid(Shape extent, Index depth = 1)
-      : GridView<T>{nullptr, extent, depth}, storage_(extent.pixels() * depth) {
+      : ConstView<T>{nullptr, extent, depth}, storage_(extent.pixels() * depth) {
     this->data = storage_.data();
   }
   Grid(Shape extent, Index depth, T fill)
-      : GridView<T>{nullptr, extent, depth}, storage_(extent.pixels() * depth, fill) {
+      : ConstView<T>{nullptr, extent, depth}, storage_(extent.pixels() * depth, fill) {
     this->data = storage_.data();
   }
   Grid(Grid&&) noexcept = default;
   Grid& operator=(Grid&&) noexcept = default;
+
+  operator GridView<T>() { return view(); }
+  GridView<T> view() { return {storage_.data(), this->shape, this->channels}; }
+
+  using ConstView<T>::values, ConstView<T>::row, ConstView<T>::operator(), ConstView<T>::operator[];
+  [[nodiscard]] std::span<T> values() { return view().values(); }
+  [[nodiscard]] T* row(Index r) { return view().row(r); }
+  T& operator()(Index r, Index c, Index channel = 0) { return view()(r, c, channel); }
+  T& operator[](Index i) { return storage_[i]; }
 
  private:
   Buffer<T> storage_;

@@ -1,16 +1,19 @@
 // Sampling-Expectation whose E step shares evidence between regions that no contour separates.
 #pragma once
 
-#include "figureground/extract/region_graph.hpp"
+#include <array>
+
 #include "figureground/extract/sampling_expectation.hpp"
 
 namespace figureground {
+
+using RegionPair = std::array<Label, 2>;
 
 // The E step finds the regions' log-odds x that minimise
 //
 //   Σ_i area_i (x_i - evidence_i - region_colour · c_i)² + Σ_ij affinity_ij ψ(x_i - x_j),
 //
-// where c_i is the region's mean log(f_fg / f_bg). ψ is a parabola that straightens beyond `jump`,
+// where c_i is the region's mean log(f_fg / f_bg). ψ is the pseudo-Huber loss, linear beyond `jump`,
 // so that an outline costs in proportion to its length, as in a graph cut. A hinted pixel also
 // pulls its region towards its own side, with the weight of `anchor` pixels. A pixel's log-odds are
 // then x + detail + pixel_colour · log(f_fg / f_bg).

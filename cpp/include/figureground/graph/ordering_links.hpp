@@ -32,4 +32,11 @@ std::vector<Link> ordering_links(ConstView<float> edges, ConstView<float> owners
                                  const OrderingOptions& options, Workers& workers,
                                  ConstView<float> known_order = {});
 
+// The same before sorting and summing, by the row of the contour that each starts from.
+std::vector<std::vector<Link>> ordering_links_by_row(ConstView<float> edges,
+                                                     ConstView<float> ownership, Mask mask,
+                                                     const OrderingOptions& options,
+                                                     Workers& workers,
+                                                     ConstView<float> known_order = {});
+
 }  // namespace figureground

@@ -5,6 +5,9 @@
 
 namespace figureground {
 
+// No contour cuts the graph outright, which keeps the order defined across it.
+constexpr float kWeakestAffinity = 1e-8F;
+
 struct AffinityOptions {
   float rho = 0.1F;  // the contour strength that divides an affinity by e
   int radius = 1;    // pixels within radius + 1/2 are joined: 1 gives the 8 neighbours

@@ -33,6 +33,9 @@ std::vector<Label> split_connected(GridView<Label> labels, Workers& workers);
 void relabel(ConstView<Label> labels, std::span<const Label> table, GridView<Label> out,
              Workers& workers);
 
+// A row for each label from 0 to `count`: left, top, right and bottom, the last two outside it.
+Grid<std::int32_t> region_boxes(ConstView<Label> labels, Label count, Workers& workers);
+
 // A row for each label from 0 to `count`: its area, then the sum of each channel of `values`.
 template <class T>
 Grid<double> region_sums(ConstView<Label> labels, Label count, ConstView<T> values,

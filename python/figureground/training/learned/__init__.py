@@ -17,7 +17,13 @@ from figureground.training.learned.loop import fit_network
 from figureground.training.learned.network import CueNetwork
 
 _START = Settings(
-    rho=0.05, alpha=0.01, tau=0.1, spectral_share=0.2, spectral_half=0.2, small_area=30
+    graph="regions",
+    rho=0.05,
+    alpha=0.01,
+    tau=0.1,
+    spectral_share=0.2,
+    spectral_half=0.2,
+    small_area=30,
 )
 _FINE_TUNING_RATE, _REFIT_RATE = 0.2, 0.6  # of the learning rate for a new decoder
 

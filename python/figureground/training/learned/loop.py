@@ -6,7 +6,7 @@ from pathlib import Path
 import torch
 from tqdm import tqdm
 
-from figureground.io.files import atomic_write
+from figureground.training import checkpoints
 from figureground.training.datasets import Example
 from figureground.training.learned.augmentation import Views
 from figureground.training.learned.loss import losses
@@ -26,17 +26,12 @@ def fit_network(
     progress: bool,
 ) -> None:
     """Fit in place, at `rate` times the learning rates that suit a new decoder."""
-    device = torch.device("cuda" if torch.cuda.is_available() else "cpu")
+    device = checkpoints.device()
     network.to(device, memory_format=torch.channels_last).train()
     decoder = [p for name, p in network.named_parameters() if not name.startswith("backbone")]
     groups = [{"params": list(network.backbone.parameters())}, {"params": decoder}]
     optimiser = torch.optim.AdamW(groups, betas=(0.9, 0.98), weight_decay=0.03, fused=True)
-    first = 0
-    if checkpoint.exists():
-        state = torch.load(checkpoint, map_location=device, weights_only=True)
-        network.load_state_dict(state["network"])
-        optimiser.load_state_dict(state["optimiser"])
-        first = state["step"]
+    first = checkpoints.resume(checkpoint, network, optimiser)
 
     if first < steps:
         views = Views(examples)
@@ -56,7 +51,5 @@ def fit_network(
         optimiser.step()
         bar.set_postfix({name: f"{term.item():.3f}" for name, term in terms.items()}, False)
         if (step + 1) % _CHECKPOINT_STEPS == 0 or step + 1 == steps:
-            state = {"network": network.state_dict(), "optimiser": optimiser.state_dict()}
-            with atomic_write(checkpoint) as file:
-                torch.save({**state, "step": step + 1}, file)
+            checkpoints.save(checkpoint, network, optimiser, step + 1)
     network.to("cpu", memory_format=torch.contiguous_format).eval()

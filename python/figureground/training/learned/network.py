@@ -3,12 +3,13 @@
 import itertools
 from typing import NamedTuple
 
-import timm
 import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-BACKBONE = "mobilenetv3_large_100.ra_in1k"
+from figureground.training import layers
+from figureground.training.layers import convolution, double
+
 _WIDTHS = (16, 32, 64, 96, 96)  # decoder channels at strides 2, 4, 8, 16 and 32
 
 
@@ -21,21 +22,9 @@ class Outputs(NamedTuple):
     figure: Tensor  # the logit of "part of the main object", at stride 4
 
 
-def _convolution(inputs: int, outputs: int, size: int, *, groups: int = 1) -> nn.Sequential:
-    return nn.Sequential(
-        nn.Conv2d(inputs, outputs, size, padding=size // 2, groups=groups, bias=False),
-        nn.BatchNorm2d(outputs),
-        nn.ReLU(inplace=True),
-    )
-
-
 def _wide(width: int) -> nn.Sequential:
     """A 7x7 field of view for little more than the cost of a 1x1 convolution."""
-    return nn.Sequential(_convolution(width, width, 7, groups=width), _convolution(width, width, 1))
-
-
-def double(x: Tensor) -> Tensor:
-    return F.interpolate(x, scale_factor=2.0, mode="bilinear")
+    return nn.Sequential(convolution(width, width, 7, groups=width), convolution(width, width, 1))
 
 
 class _FoldedConvolution(nn.Module):
@@ -76,34 +65,19 @@ class CueNetwork(nn.Module):
 
     def __init__(self, *, pretrained: bool) -> None:
         super().__init__()
-        source = timm.create_model(BACKBONE, pretrained=pretrained)
-        blocks = source.blocks
-        self.backbone = nn.ModuleList(
-            [
-                nn.Sequential(source.conv_stem, source.bn1, blocks[0]),
-                blocks[1],
-                blocks[2],
-                nn.Sequential(blocks[3], blocks[4]),
-                blocks[5],
-            ]
-        )
+        stages, self.mean, self.deviation = layers.backbone(pretrained=pretrained)
+        self.backbone = nn.ModuleList(stages)
         _fold_norms(self.backbone)
-        self.mean = nn.Buffer(torch.tensor(source.pretrained_cfg["mean"]).view(1, 3, 1, 1))
-        self.deviation = nn.Buffer(torch.tensor(source.pretrained_cfg["std"]).view(1, 3, 1, 1))
-
-        self.lateral = nn.ModuleList(
-            nn.Sequential(nn.Conv2d(inputs, width, 1, bias=False), nn.BatchNorm2d(width))
-            for inputs, width in zip((16, 24, 40, 112, 160), _WIDTHS, strict=True)
-        )
+        self.lateral = layers.laterals(_WIDTHS)
         self.narrow = nn.ModuleList(
             nn.Conv2d(above, width, 1) for width, above in itertools.pairwise(_WIDTHS)
         )
         self.mix = nn.ModuleList(
             [
-                _convolution(_WIDTHS[0], _WIDTHS[0], 3),
-                _convolution(_WIDTHS[1], _WIDTHS[1], 3),
-                _convolution(_WIDTHS[2], _WIDTHS[2], 3),
-                nn.Sequential(_convolution(_WIDTHS[3], _WIDTHS[3], 3), _wide(_WIDTHS[3])),
+                convolution(_WIDTHS[0], _WIDTHS[0], 3),
+                convolution(_WIDTHS[1], _WIDTHS[1], 3),
+                convolution(_WIDTHS[2], _WIDTHS[2], 3),
+                nn.Sequential(convolution(_WIDTHS[3], _WIDTHS[3], 3), _wide(_WIDTHS[3])),
                 nn.Sequential(_wide(_WIDTHS[4]), _wide(_WIDTHS[4])),
             ]
         )

@@ -1,0 +1,16 @@
+// The two stages of `solve_matte`.
+#pragma once
+
+#include "figureground/matting/matting.hpp"
+
+namespace figureground::matting {
+
+inline bool is_unknown(std::uint8_t code) { return code != 0 && code != 255; }
+
+// Sets α and the layers at the unknown pixels. The trimap has both figure and ground.
+void sample_pairs(ConstView<std::uint8_t> image, Trimap trimap, Matte& matte, Workers& workers);
+
+// Minimises αᵀLα + Σ fit_i (α_i − guess_i)² over the unknown pixels, in place.
+void smooth_alpha(ConstView<std::uint8_t> image, Trimap trimap, Matte& matte, Workers& workers);
+
+}  // namespace figureground::matting

@@ -1,0 +1,30 @@
+"""Two jobs at once. A small network gains more from that than from two threads of its own."""
+
+import threading
+from collections.abc import Callable
+from concurrent.futures import Future
+from typing import TypeVar
+
+First = TypeVar("First")
+Second = TypeVar("Second")
+
+
+def side_by_side(
+    first: Callable[[int], First], second: Callable[[int], Second], threads: int
+) -> tuple[First, Second]:
+    """Each job is called with its share of the threads."""
+    if threads == 1:
+        return first(1), second(1)
+    pending: Future[Second] = Future()
+
+    def help_out() -> None:
+        try:
+            pending.set_result(second(threads // 2))
+        except BaseException as error:
+            pending.set_exception(error)
+
+    try:
+        threading.Thread(target=help_out).start()
+    except RuntimeError:  # no thread is to be had, as under a memory cap or at exit
+        help_out()
+    return first(threads // 2), pending.result()

@@ -1,0 +1,176 @@
+"""Which object the hints mean: the object network looks at the frame, and then closer."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from figureground._base.native import core
+from figureground._base.parallel import side_by_side
+from figureground._base.types import Mask
+from figureground.extraction.assignment import Request
+from figureground.extraction.boxes import Box, frame
+from figureground.extraction.hints import Hints, Marks
+from figureground.extraction.look import SURELY_GROUND, Look, framing, look, view
+from figureground.extraction.window import Window
+from figureground.io.picture import fill_masked
+
+# On each side of a view, as a share of the object's span.
+_BOX_MARGIN, _CLICK_MARGIN, _MAIN_MARGIN, _CORRECTION_MARGIN = 0.2, 0.3, 0.2, 0.45
+_MOST_ZOOMS = 3
+# The IoU of a view with the one that its result asks for: to look no further, and to keep its contours.
+_SETTLED, _STEADY = 0.25, 0.8
+# Of a view, on each side of a click: for the first closer look, and after one that found nothing.
+_FIRST_ZOOM, _ZOOM = 0.25, 0.15
+_CENTRAL = 0.9  # of the greatest depth within an object: ground hints this deep may reject it
+_SAME_OBJECT = 0.7  # IoU
+_MOST_REJECTIONS = 4
+
+
+@dataclass(frozen=True, eq=False)
+class Selection:
+    look: Look
+    agreement: float  # the IoU of the last two looks
+    rejected: tuple[Look, ...] = ()  # objects that the user has turned down
+    is_given: bool = False  # the user has named the object, so no ground hint turns it down
+
+
+def select(request: Request, new: Hints, earlier: Selection | None) -> Selection:
+    """`new` are the hints of the request that `earlier` has not seen."""
+    hints = request.hints
+    if earlier is not None and not new:
+        return earlier
+    is_given = earlier is not None and earlier.is_given
+    if not is_given and hints.box is None and hints.ground.size and not hints.figure.size:
+        return _main_object_despite(request, new.ground, earlier)
+    if earlier is not None and new.box is None and earlier.look.bounds is not None:
+        return replace(_corrected(request, earlier.look), is_given=is_given)
+    shape = request.picture.shape
+    if hints.box is not None:
+        window = view(request, framing(hints.box, _BOX_MARGIN, shape))
+        return _agreed(*_two_looks(request, window, window, mirrored=True))
+    whole = view(request, frame(shape))
+    if hints.figure.size:
+        near = view(request, _around_marks(request, frame(shape), _FIRST_ZOOM))
+        return _closer(request, *_two_looks(request, whole, near, mirrored=near.box == whole.box))
+    return _closer(request, look(request, whole, _remembered(request, whole)))
+
+
+def _two_looks(
+    request: Request, first: Window, second: Window, *, mirrored: bool
+) -> tuple[Look, Look]:
+    return side_by_side(
+        lambda threads: look(replace(request, threads=threads), first),
+        lambda threads: look(replace(request, threads=threads), second, mirrored=mirrored),
+        request.threads,
+    )
+
+
+def _agreed(last: Look, *others: Look) -> Selection:
+    return Selection(last.averaged(*others), float(np.mean([last.agreement(o) for o in others])))
+
+
+def _remembered(request: Request, window: Window) -> Mask | None:
+    """Where the colours of an earlier picture's figure are."""
+    evidence = request.remembered_colours(window)
+    return None if evidence is None else core.gaussian_blur(evidence.clip(-3, 3), 2, 1) > 0
+
+
+def _around_marks(request: Request, seen: Box, share: float) -> Box:
+    """The figure's marks, with a share of a view's longer side around them."""
+    shape, room = request.picture.shape, round(share * max(seen.shape))
+    marked = Box.around_marks(request.hints.figure, shape)
+    return framing(marked.moved(-room, -room).joined(marked.moved(room, room)), 0, shape)
+
+
+def _wanted_view(request: Request, last: Look, margin: float) -> Box | None:
+    """Around the object and the figure's marks, with more room where the view may have cut it."""
+    shape, seen, marks = request.picture.shape, last.window.box, request.hints.figure
+    marked = Box.around_marks(marks, shape) if marks.size else None
+    if last.bounds is None:
+        return marked and _around_marks(request, seen, _ZOOM)
+    wanted = framing(last.bounds.joined(marked or last.bounds), margin, shape)
+    opened = zip(wanted, seen.grown(0.6, shape), last.bounds, seen, strict=True)
+    return Box(*(far if touching == side else near for near, far, touching, side in opened))
+
+
+def _closer(request: Request, *looks: Look) -> Selection:
+    """Goes on from the surest of the looks, until the view fits the object."""
+    clicked = request.hints.figure.size > 0
+    follows = request.colours is not None and not clicked
+    last = max(looks, key=lambda found: (found.bounds is not None, found.expected_iou))
+    for zooms in range(_MOST_ZOOMS):
+        wanted = (
+            _wanted_view(request, last, _CLICK_MARGIN if clicked else _MAIN_MARGIN)
+            or last.window.box
+        )
+        if zooms and (not clicked or wanted.overlap(last.window.box) > _SETTLED):
+            break
+        window = view(request, wanted)
+        prior = last.seen_from(window) > 0 if follows else None
+        last = look(request, window, prior, mirrored=zooms % 2 == 0)
+        looks = (last, *looks)
+    return _agreed(*looks)
+
+
+def _corrected(request: Request, before: Look) -> Selection:
+    hints, shape = request.hints, request.picture.shape
+    wanted = _wanted_view(request, before, _CORRECTION_MARGIN) or before.window.box
+    if hints.box is not None:
+        wanted = framing(hints.box, _BOX_MARGIN, shape)
+    stays = (
+        wanted.overlap(before.window.box) > _STEADY
+        and before.window.box.holds(hints.figure, shape).all()
+    )
+    window = before.window if stays else view(request, wanted)
+    after = look(request, window, before.seen_from(window) > 0)
+    again = _wanted_view(request, after, _CORRECTION_MARGIN)
+    if hints.box is None and again is not None and again.overlap(window.box) < 2 * _SETTLED:
+        window = view(request, again)
+        after = look(request, window, after.seen_from(window) > 0)
+    return Selection(after, after.agreement(before))
+
+
+def _main_object_despite(request: Request, ground: Marks, earlier: Selection | None) -> Selection:
+    """Ground marks in the heart of the main object turn it down. Any others trim it."""
+    unhinted = replace(request, hints=Hints())
+    found = earlier or select(unhinted, Hints(), None)
+    rejected = found.rejected
+    while len(rejected) < _MOST_REJECTIONS and _rejects(request, ground, found.look):
+        rejected = (*rejected, found.look)
+        found = _closer(unhinted, _without(look(unhinted, _erased(request, rejected)), rejected))
+        found, ground = replace(found, look=_without(found.look, rejected)), request.hints.ground
+    if (found.look.mask & found.look.window.marked(request.hints.ground)).any():
+        found = _corrected(request, found.look)
+    return Selection(_without(found.look, rejected), found.agreement, rejected)
+
+
+def _rejects(request: Request, ground: Marks, found: Look) -> bool:
+    hit = found.window.marked(ground) & found.mask
+    if not hit.any():
+        return False
+    depth = core.gaussian_blur(found.mask.astype(np.float32), np.sqrt(found.mask.sum()) / 6, 1)
+    if depth[hit].max() < _CENTRAL * depth.max():
+        return False
+    marks = found.window.marks_on(found.mask, ground)
+    return (
+        look(replace(request, hints=Hints(figure=marks)), found.window).agreement(found)
+        > _SAME_OBJECT
+    )
+
+
+def _erased(request: Request, rejected: tuple[Look, ...]) -> Window:
+    """The frame, with its ground painted over the rejected objects."""
+    whole = view(request, frame(request.picture.shape))
+    gone = np.max([other.seen_from(whole) for other in rejected], axis=0) > 0
+    kept = core.gaussian_blur(gone.astype(np.float32), 2, 1) < 0.02
+    if not kept.any():
+        return whole
+    smooth = core.gaussian_blur(fill_masked(whole.pixels, kept).astype(np.float32), 8, 1)
+    return replace(whole, pixels=np.where(kept[..., None], whole.pixels, smooth).astype(np.uint8))
+
+
+def _without(found: Look, rejected: tuple[Look, ...]) -> Look:
+    log_odds = found.log_odds
+    for other in rejected:
+        log_odds = np.where(other.seen_from(found.window) > 0, np.float32(SURELY_GROUND), log_odds)
+    return replace(found, log_odds=log_odds)

@@ -1,0 +1,1 @@
+"""The whole objects of a photo, from back to front."""

@@ -1,0 +1,163 @@
+"""Gradient descent on the object network, resumable from a checkpoint."""
+
+import time
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+import numpy as np
+import torch
+from torch import Tensor
+from torch.nn import functional as F
+from torch.utils.data import DataLoader, Dataset
+from tqdm import tqdm
+
+from figureground._base.threads import available_cores
+from figureground.training import checkpoints
+from figureground.training.objects import prompts
+from figureground.training.objects.network import ObjectNetwork, Outputs
+from figureground.training.objects.views import Task, View, Views
+
+_BACKBONE_RATE, _DECODER_RATE = 6e-4, 1.5e-3
+_WARM_UP_STEPS, _DECAY_SHARE = 60, 0.8
+_CORRECTED = 0.3  # of a batch: the last one's views again, each with one more click
+_STEPS_AT_A_SIDE = 25
+_CHECKPOINT_SECONDS = 120
+
+
+class Trainer:
+    """Steps on batches. `rate` is the share of the learning rates that suit a new decoder."""
+
+    def __init__(self, network: ObjectNetwork, rate: float, device: torch.device) -> None:
+        self.network, self._rate, self._device = network, rate, device
+        network.to(device, memory_format=torch.channels_last).train()
+        groups: dict[tuple[float, float], list[Tensor]] = {}
+        for name, weights in network.named_parameters():
+            peak = _BACKBONE_RATE if name.startswith("backbone") else _DECODER_RATE
+            groups.setdefault((peak, 0.05 * (weights.ndim > 1)), []).append(weights)
+        self.optimiser = torch.optim.AdamW(
+            [
+                {"params": g, "peak": peak, "weight_decay": decay}
+                for (peak, decay), g in groups.items()
+            ],
+            betas=(0.9, 0.98),
+            fused=True,
+        )
+        self._again: list[View] = []
+
+    def step(self, fresh: Sequence[View], step: int, done: float) -> dict[Task, list[float]]:
+        """`done` is the share of the run that is over. Returns the IoU of each view, by task."""
+        views = [
+            *fresh,
+            *(view for view in self._again if view.truth.shape == fresh[0].truth.shape),
+        ]
+        image, hints, truth, kind, weight = (
+            torch.as_tensor(np.array(field)).to(self._device)
+            for field in list(zip(*views, strict=True))[:5]
+        )
+        hints = hints.float().contiguous(memory_format=torch.channels_last)
+        has_bfloat = self._device.type == "cuda" or (
+            torch.backends.cpu.get_cpu_capability() == "AVX512"
+            and torch.ops.mkldnn._is_mkldnn_bf16_supported()
+        )
+        with torch.autocast(self._device.type, torch.bfloat16, enabled=has_bfloat):
+            outputs = Outputs(*(x.float() for x in self.network(image.permute(0, 3, 1, 2), hints)))
+        losses, ious = _losses(outputs, truth[:, None], kind)
+
+        schedule = min((step + 1) / _WARM_UP_STEPS, 1, (1 - done) / _DECAY_SHARE)
+        for group in self.optimiser.param_groups:
+            group["lr"] = group["peak"] * self._rate * schedule
+        self.optimiser.zero_grad()
+        (losses * weight.float()).mean().backward()
+        torch.nn.utils.clip_grad_norm_(self.network.parameters(), 1.0, foreach=True)
+        self.optimiser.step()
+
+        found, scores = (outputs.mask[:, 0] > 0).cpu().numpy(), ious.cpu().numpy()
+        random, count = (
+            np.random.default_rng(step),
+            round(len(fresh) * _CORRECTED / (1 - _CORRECTED)),
+        )
+        need = (
+            random.random(len(views))
+            * np.sqrt(1.08 - scores)
+            * [v.truth.max() > 0.5 for v in views]
+        )
+        self._again = [_corrected(views[i], found[i], random) for i in np.argsort(-need)[:count]]
+        counted = [
+            (v.task, s) for v, s in zip(views, scores.tolist(), strict=True) if v.weight == 1
+        ]
+        return {task: [score for own, score in counted if own == task] for task in Task}
+
+
+def _corrected(view: View, found: np.ndarray, random: np.random.Generator) -> View:
+    hints = prompts.corrected(view.hints, found, view.truth > 0.5, random)
+    return view._replace(hints=hints, weight=1.0, task=Task.CORRECTED)
+
+
+def _losses(outputs: Outputs, truth: Tensor, kind: Tensor) -> tuple[Tensor, Tensor]:
+    """Each view's loss, and its IoU."""
+    blurred = F.avg_pool2d(
+        F.avg_pool2d(truth, (11, 1), 1, (5, 0), False, False), (1, 11), 1, (0, 5), False, False
+    )
+    near_outline = 1 + 5 * (blurred - truth).abs()
+    coarse_truth = F.avg_pool2d(truth, 8)
+    found, wanted = outputs.mask.detach() > 0, truth > 0.5
+    ious = (found & wanted).sum((1, 2, 3)) / (found | wanted).sum((1, 2, 3)).clamp(min=1)
+    losses = (
+        _mask_loss(outputs.mask, truth, near_outline)
+        + 0.3 * _mask_loss(outputs.coarse_mask, coarse_truth, torch.ones_like(coarse_truth))
+        + 0.3 * F.binary_cross_entropy_with_logits(outputs.expected_iou, ious, reduction="none")
+        + 0.05 * F.cross_entropy(outputs.kinds, kind, reduction="none")
+    )
+    return losses, ious
+
+
+def _mask_loss(log_odds: Tensor, truth: Tensor, emphasis: Tensor) -> Tensor:
+    """Weighted cross-entropy, and one minus the soft IoU where there is an object."""
+    pixels, inside = (1, 2, 3), log_odds.sigmoid()
+    entropy = F.binary_cross_entropy_with_logits(log_odds, truth, emphasis, reduction="none")
+    shared = (inside * truth).sum(pixels)
+    soft_iou = (shared + 1) / ((inside + truth).sum(pixels) - shared + 1)
+    return 1.5 * entropy.sum(pixels) / emphasis.sum(pixels) + (1 - soft_iou) * (
+        truth.amax(pixels) > 0
+    )
+
+
+class Batches(Dataset):
+    """The fresh views of each step, which depend on its number alone."""
+
+    def __init__(self, views: Views, is_gpu: bool) -> None:
+        self._views = views
+        self._sides = (192, 256, 256, 384) if is_gpu else (192, 192, 256)
+        self._pixels = (90 if is_gpu else 7) * 256**2
+
+    def __getitem__(self, step: int) -> list[View]:
+        side = self._sides[step // _STEPS_AT_A_SIDE % len(self._sides)]
+        random = np.random.default_rng(step)
+        return [self._views.draw(side, random) for _ in range(self._pixels // side**2)]
+
+
+def fit(
+    network: ObjectNetwork, views: Views, steps: int, rate: float, checkpoint: Path, progress: bool
+) -> None:
+    device = checkpoints.device()
+    trainer = Trainer(network, rate, device)
+    first = checkpoints.resume(checkpoint, network, trainer.optimiser)
+    is_gpu = device.type == "cuda"
+    batches: Iterator[list[View]] = DataLoader(
+        Batches(views, is_gpu),
+        None,
+        sampler=range(first, steps),
+        collate_fn=list,
+        num_workers=is_gpu * (available_cores() - 1),
+    )
+    bar = tqdm(batches, "network", steps, initial=first, disable=not progress)
+    saved, means = time.monotonic(), dict[Task, float]()
+    for step, batch in enumerate(bar, first):
+        for task, ious in trainer.step(batch, step, step / steps).items():
+            for iou in ious:
+                means[task] = 0.995 * means.get(task, iou) + 0.005 * iou
+        bar.set_postfix({task.name.lower(): f"{iou:.2f}" for task, iou in means.items()}, False)
+        if time.monotonic() > saved + _CHECKPOINT_SECONDS or step + 1 == steps:
+            checkpoints.save(checkpoint, network, trainer.optimiser, step + 1)
+            saved = time.monotonic()
+    network.to("cpu", memory_format=torch.contiguous_format).eval()

@@ -1,0 +1,179 @@
+"""Model-labelled masks: SAM 2.1, prompted with DETR's boxes and with a grid of points.
+
+The boxes give whole objects of everyday kinds. The points give everything else, parts and stuff too.
+"""
+
+import json
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+import numpy as np
+import torch
+from scipy import ndimage
+from torch import Tensor
+from torch.nn import functional as F
+from tqdm import tqdm
+
+from figureground._base.types import Bytes, Mask
+from figureground.io import coco, records
+from figureground.training.objects.corpus import Outline, Photo
+
+SEGMENTER, DETECTOR = "facebook/sam2.1-hiera-tiny", "facebook/detr-resnet-50"
+
+#: From a photo to its masks, each with whether the detector named it.
+Labeller = Callable[[Bytes], list[tuple[Mask, bool]]]
+
+_MEAN, _DEVIATION = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)
+_SURFACES = ("bed", "dining table")  # usually the ground of something else
+_SURE_DETECTION, _MOST_DETECTIONS, _MOST_MASKS = 0.8, 18, 28
+_LEAST_SCORE = {"point": 0.55, "detection": 0.72, "point's box": 0.85}  # SAM's own
+_STABLE = 0.82  # the IoU of a mask with itself under a change of threshold, or of prompt
+_DUPLICATE = 0.75
+_SPECK = 40  # pixels
+
+
+class Teachers:
+    """Both are downloaded on first use. On a CPU they see smaller pictures and fewer points."""
+
+    def __init__(self) -> None:
+        from transformers import DetrForObjectDetection, Sam2Model
+
+        is_fast = torch.cuda.is_available()
+        self._device = torch.device("cuda" if is_fast else "cpu")
+        self._side, self._points = (1024, 12) if is_fast else (512, 5)
+        self._detector = DetrForObjectDetection.from_pretrained(DETECTOR).to(self._device).eval()
+        self._sam = sam = Sam2Model.from_pretrained(SEGMENTER).to(self._device).eval()
+        sam.prompt_encoder.input_image_size = self._side
+        sam.prompt_encoder.image_embedding_size = (self._side // 16,) * 2
+        sam.backbone_feature_sizes = [[self._side // stride] * 2 for stride in (4, 8, 16)]
+
+    @torch.inference_mode()
+    def __call__(self, rgb: Bytes) -> list[tuple[Mask, bool]]:
+        pixels = (rgb / np.float32(255) - _MEAN) / _DEVIATION
+        image = torch.tensor(pixels, dtype=torch.float32, device=self._device).permute(2, 0, 1)[
+            None
+        ]
+        features = self._sam.get_image_embeddings(
+            F.interpolate(image, (self._side,) * 2, mode="bicubic")
+        )
+        detected, named = self._detections(image)
+        guessed = self._from_points(features)
+        boxes = torch.cat([detected, *(_bounds(mask > 0) * 4 for mask in guessed)])
+        if len(boxes) == 0:
+            return []
+        log_odds, scores = self._decode(features, boxes=boxes[None])
+        count = len(detected)
+        again = _overlaps(guessed > 0, log_odds[count:] > 0).diagonal() > _STABLE
+        good = torch.cat(
+            [
+                scores[:count] > _LEAST_SCORE["detection"],
+                again & (scores[count:] > _LEAST_SCORE["point's box"]),
+            ]
+        )
+        log_odds[count:] = (log_odds[count:] + guessed) / 2
+        kept = _distinct(log_odds > 0, good.nonzero()[:, 0].tolist())
+        masks = (
+            F.interpolate(log_odds[k][None, None], rgb.shape[:2], mode="bilinear")[0, 0] > 0
+            for k in kept
+        )
+        return [
+            (_tidied(m.cpu().numpy()), k < count and named[k])
+            for k, m in zip(kept, masks, strict=True)
+        ]
+
+    def _detections(self, image: Tensor) -> tuple[Tensor, list[bool]]:
+        """Boxes in SAM's pixels, the surest first, and whether each is of a thing."""
+        scale = 0.9 * self._side / (image.shape[2] * image.shape[3]) ** 0.5
+        found = self._detector(
+            pixel_values=F.interpolate(image, scale_factor=scale, mode="bicubic")
+        )
+        sureness, classes = found.logits[0].softmax(1)[:, :-1].max(1)
+        best = sureness.argsort(descending=True)[
+            : min(int((sureness > _SURE_DETECTION).sum()), _MOST_DETECTIONS)
+        ]
+        centres, sizes = found.pred_boxes[0, best].chunk(2, dim=1)
+        boxes = torch.cat([centres - sizes / 2, centres + sizes / 2], 1).clamp(0, 1) * self._side
+        names = self._detector.config.id2label
+        return boxes, [names[number] not in _SURFACES for number in classes[best].tolist()]
+
+    def _from_points(self, features: list[Tensor]) -> Tensor:
+        steps = (torch.arange(self._points, device=self._device) + 0.5) * self._side / self._points
+        log_odds, scores = self._decode(
+            features, points=torch.cartesian_prod(steps, steps)[None, :, None]
+        )
+        inner, area, outer = ((log_odds > level).float().mean((1, 2)) for level in (1, 0, -1))
+        stability = inner / outer.clamp(min=1e-6)
+        good = (
+            (scores > _LEAST_SCORE["point"])
+            & (stability > _STABLE)
+            & (area > 0.002)
+            & (area < 0.92)
+        )
+        ranked = (scores + stability + 0.3 * area.sqrt()).argsort(descending=True)
+        return log_odds[_distinct(log_odds > 0, ranked[good[ranked]].tolist())]
+
+    def _decode(
+        self, features: list[Tensor], points: Tensor | None = None, boxes: Tensor | None = None
+    ) -> tuple[Tensor, Tensor]:
+        """Log-odds at a quarter of the side, and scores: three for a point, and one for a box."""
+        found = self._sam(
+            image_embeddings=features,
+            input_points=points,
+            input_boxes=boxes,
+            multimask_output=boxes is None,
+        )
+        return found.pred_masks[0].flatten(0, 1), found.iou_scores.flatten()
+
+
+def _bounds(mask: Tensor) -> Tensor:
+    places = mask.nonzero().flip(1)
+    return torch.cat([places.amin(0), places.amax(0) + 1])[None].float()
+
+
+def _overlaps(first: Tensor, second: Tensor) -> Tensor:
+    """The IoU of each pair."""
+    a, b = first.flatten(1).float(), second.flatten(1).float()
+    shared = a @ b.T
+    return shared / (a.sum(1, keepdim=True) + b.sum(1) - shared).clamp(min=1)
+
+
+def _distinct(masks: Tensor, ranked: list[int]) -> list[int]:
+    """Non-maximum suppression."""
+    duplicates = (_overlaps(masks[:, ::2, ::2], masks[:, ::2, ::2]) > _DUPLICATE).cpu().numpy()
+    kept: list[int] = []
+    for index in ranked:
+        if not duplicates[index, kept].any():
+            kept.append(index)
+    return kept[:_MOST_MASKS]
+
+
+def _tidied(mask: Mask) -> Mask:
+    """Without specks and pinholes."""
+    for side in (mask, ~mask):
+        pieces = ndimage.label(side)[0]
+        mask = mask ^ ((np.bincount(pieces.ravel()) < _SPECK)[pieces] & side)
+    return mask
+
+
+def add_labels(
+    photos: Sequence[Photo], store: Path, teach: Callable[[], Labeller], progress: bool
+) -> None:
+    """Give each photo the teachers' masks. `store` has a line for each photo that is done.
+
+    Lines go by the photo's content, so the file serves later runs, wherever the photos are.
+    """
+    lines = (
+        store.read_bytes().split(b"\n")[:-1] if store.exists() else []
+    )  # the last may be cut short
+    done = {entry["sha256"]: entry["masks"] for entry in map(json.loads, lines)}
+    labeller = None
+    with store.open("ab") as file:
+        file.truncate(sum(len(line) + 1 for line in lines))
+        for photo in tqdm(photos, "labelling", unit="photo", disable=not progress):
+            if (key := records.digest(str(photo.path))) not in done:
+                labeller = labeller or teach()
+                found = labeller(photo.pixels())
+                done[key] = [coco.encode(mask) | {"named": named} for mask, named in found]
+                file.write(json.dumps({"sha256": key, "masks": done[key]}).encode() + b"\n")
+                file.flush()
+            photo.outlines += [Outline(mask, mask["named"]) for mask in done[key]]

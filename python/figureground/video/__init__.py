@@ -1,0 +1,1 @@
+"""A figure through the frames of a clip."""
