@@ -15,7 +15,7 @@ class Inputs:
     """The photos of a batch. Only their names are kept, as text, so that millions fit."""
 
     def __init__(self, arguments: Iterable[PathLike], output: PathLike) -> None:
-        self.output = _absolute(output)
+        self.output = Path(_absolute(output))
         given = [_absolute(argument) for argument in arguments]
         skipped = {identity(self.output)}
         #: Absolute paths. What is missing or cannot be listed is here too, to fail in its turn.
