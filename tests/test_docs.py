@@ -10,6 +10,8 @@ import subprocess
 import sys
 from pathlib import Path
 
+import av
+import numpy as np
 import pytest
 from PIL import Image
 from skimage import data as samples
@@ -38,6 +40,12 @@ def workplace(tmp_path, monkeypatch):
     Image.fromarray(segmentation.slic(samples.chelsea(), 12).astype("u1")).save(
         tmp_path / "photo-labels.png"
     )
+    with av.open(tmp_path / "clip.mp4", "w") as clip:
+        video = clip.add_stream("libx264", 25, width=440, height=300)
+        for shift in (0, 3, 6):
+            pixels = np.ascontiguousarray(samples.chelsea()[:, shift : shift + 440])
+            clip.mux(video.encode(av.VideoFrame.from_ndarray(pixels, "rgb24")))
+        clip.mux(video.encode(None))
     monkeypatch.chdir(tmp_path)
 
 
@@ -48,10 +56,21 @@ def test_python_examples_run(page, workplace):
         exec(compile(block, str(page), "exec"), variables)
 
 
-def test_the_guide_s_command_runs(workplace):
-    (command,) = blocks(ROOT / "docs/guide.md", "sh")
-    subprocess.run([sys.executable, "-m", *shlex.split(command)], check=True)
-    assert list(Path("out").rglob("cat.jpg.labels.png"))
+@pytest.mark.parametrize("name", ["guide.md", "extract.md", "objects.md", "video.md"])
+def test_commands_run_and_write_their_output(name, workplace):
+    commands = "".join(blocks(ROOT / "docs" / name, "sh")).splitlines()
+    assert commands
+    for words in map(shlex.split, commands):
+        subprocess.run([sys.executable, "-m", *words], check=True)
+        output = Path(words[words.index("-o") + 1])
+        assert output.is_file() or any(p.suffix in (".png", ".jpg") for p in output.rglob("*")), (
+            words
+        )
+
+
+def test_the_reference_lists_every_public_name_and_setting():
+    listed = set(re.findall(r"`(?:fg\.)?(\w+)", (ROOT / "docs/api.md").read_text()))
+    assert {*fg.__all__, *vars(fg.Settings())} - listed == set()
 
 
 def test_docstring_examples_run():
