@@ -1,0 +1,1 @@
+"""A page, served to this user alone, on which to label the objects in photos."""
