@@ -38,7 +38,7 @@ class Visit:
 
     def open(self, scene=None, **options):
         if scene is not None:
-            viewer.write_page(scene, self.path, **options)
+            viewer.write_page(scene, self.path, **{"objects": False} | options)
         self.page.goto(self.path.as_uri())
         self.settle()
 
@@ -47,8 +47,8 @@ class Visit:
 
     def set(self, **controls):
         for name, value in controls.items():
-            if name == "fill":
-                self.page.locator("label", has_text=value).click()
+            if name in ("fill", "mode"):
+                self.page.locator(".choices label", has_text=value).click()
             elif isinstance(value, bool):
                 self.page.set_checked(f"#{name}", value)
             else:
@@ -187,7 +187,7 @@ def test_a_masked_scene_on_a_phone(visit):
     kept = np.ones((48, 64), bool)
     kept[:, 40:44] = False
     visit.page.set_viewport_size({"width": 360, "height": 700})
-    visit.open(cards(mask=kept)[0])
+    visit.open(cards(mask=kept)[0], objects=True)
     visit.set(detail=0)
     assert visit.page.input_value("#count") == "5"
     assert visit.point(*visit.place(kept.shape, 30, 42)) == "Point at a region"
@@ -205,9 +205,53 @@ def test_a_large_photo_is_shrunk_but_measured_in_full(visit):
 
 @pytest.mark.parametrize("shape", [(1, 1), (3, 5000)])
 def test_degenerate_pictures(visit, shape):
-    visit.open(fg.segment(np.zeros(shape), cues=fg.Cues(np.zeros(shape)), threads=1))
+    visit.open(fg.segment(np.zeros(shape), cues=fg.Cues(np.zeros(shape)), threads=1), objects=True)
+    assert visit.page.is_hidden("#modes")  # there is no object
     visit.set(spread=1, detail=1)
     assert visit.page.input_value("#count") == "1"
+
+
+@pytest.mark.parametrize("scale", [4, 25])
+def test_objects_move_against_the_ground_and_the_nearer_moves_more(visit, scale):
+    scene, depth = cards(scale)
+    labels = depth.astype(np.int32)
+    lower = fg.Object(1, tuple(scale * side for side in (8, 8, 36, 30)), 0.6, (), labels)
+    upper = fg.Object(2, tuple(scale * side for side in (24, 20, 56, 40)), 0.9, (lower,), labels)
+    objects = fg.Objects(labels, (lower, upper), scene.picture, 1)
+    visit.open(scene, objects=objects)
+    visit.set(mode="Objects", parallax=0)
+
+    def point(row, column):
+        visit.point(*visit.place(depth.shape, row * scale, column * scale))
+        visit.settle()
+        return [visit.text(name) for name in ("object", "hides", "hiders")]
+
+    def lefts():
+        pixels = visit.screenshot()
+        shown = [np.abs(pixels - colour).max(axis=2) < 12 for colour in COLOURS]
+        assert np.any(shown, axis=0)[110:530, 30:650].mean() > 0.97  # the ground has no hole
+        return np.array([(layer.sum(axis=0) > 20).argmax() for layer in shown])
+
+    assert point(14, 16) == ["Object 1 of 2", "none", "2"]
+    assert point(30, 44) == ["Object 2 of 2", "1", "none"]
+    assert visit.text("confidence") == "0.90"
+    assert visit.text("object-area").startswith(f"{(depth == 2).sum():,} px")
+    assert point(24, 1)[0] == "Point at an object"
+    expected = [visit.place(depth.shape, 0, column * scale - 0.5)[1] for column in (0, 8, 24)]
+    np.testing.assert_allclose(lefts(), expected, atol=4)
+
+    visit.set(parallax=1)
+    from_the_left = lefts()
+    point(24, 63)
+    ground, back, front = from_the_left - lefts()
+    assert ground == 0 and 10 < back < front - 10
+    visit.set(mode="Regions")
+    assert visit.point(*visit.place(depth.shape, 30 * scale, 44 * scale)) == "Region 3 of 3"
+
+
+def test_objects_of_another_scene_are_refused():
+    with pytest.raises(ValueError, match="expected the scene's"):
+        viewer.render_page(cards(2)[0], objects=fg.objects(cards()[0], threads=1))
 
 
 def test_names_stay_text(visit, tmp_path):
@@ -229,6 +273,9 @@ def test_the_command_takes_a_saved_scene_and_spares_its_input(tmp_path):
     assert view(saved, "-o", tmp_path / "new/page.html").exit_code == 0
     page = (tmp_path / "new/page.html").read_text(encoding="utf-8")
     assert page == viewer.render_page(scene, title="a.jpg")
+    view(saved, "-o", tmp_path / "plain.html", "--no-objects")
+    plain = (tmp_path / "plain.html").read_text(encoding="utf-8")
+    assert plain == viewer.render_page(scene, title="a.jpg", objects=False) != page
 
     for arguments, message in [
         ((saved, "-o", saved), "it is the input"),

@@ -7,6 +7,7 @@ const whole = (number) => number.toLocaleString("en");
 
 const scene = await loadScene(JSON.parse(element("scene").textContent));
 const stage = new Stage(element("canvas"), scene);
+const parallax = scene.objects && new Parallax(element("canvas"), scene);
 const controls = element("controls").elements;
 let count = scene.initialCount;
 let pointer;
@@ -33,6 +34,35 @@ function recut() {
   say("most", most.toFixed(3));
 }
 
+function areaText({ area }) {
+  const share = (100 * area) / (scene.fullWidth * scene.fullHeight);
+  return `${whole(area)} px, ${+share.toPrecision(3)}%`;
+}
+
+function drawObjects() {
+  const [amount, outlines] = [controls.parallax.valueAsNumber, controls.outlines.checked];
+  const object = parallax.draw({ pointer, amount, outlines });
+  const all = scene.objects;
+  const hiders = all.filter(({ hides }) => hides.includes(object?.label)).map(({ label }) => label);
+  const listed = (labels) => labels.join(", ") || "none";
+  say("object", object ? `Object ${object.label} of ${all.length}` : "Point at an object");
+  say("confidence", object ? object.confidence.toFixed(2) : "–");
+  say("object-area", object ? areaText(object) : "–");
+  say("hides", object ? listed(object.hides) : "–");
+  say("hiders", object ? listed(hiders) : "–");
+}
+
+function drawRegions() {
+  if (stage.cut?.regions.length !== count) recut();
+  stage.draw({
+    fill: controls.fill.value,
+    spread: controls.spread.valueAsNumber,
+    boundaries: controls.boundaries.checked,
+    owners: controls.owners.checked,
+  });
+  showPointer();
+}
+
 function showPointer() {
   const { region, x, y } = pointer ? stage.pick(pointer) : {};
   stage.show(region);
@@ -44,12 +74,11 @@ function showPointer() {
   }
   const owned = stage.outlinesOf(region).filter((outline) => outline.isOwned);
   const others = (side) => new Set([region.label, ...owned.map((o) => o[side])]).size - 1;
-  const share = (100 * region.area) / (scene.fullWidth * scene.fullHeight);
   const row = Math.floor((y * scene.fullHeight) / scene.height);
   const column = Math.floor((x * scene.fullWidth) / scene.width);
   say("name", `Region ${region.label} of ${stage.cut.regions.length}`);
   say("order", region.order.toFixed(3));
-  say("area", `${whole(region.area)} px, ${+share.toPrecision(3)}%`);
+  say("area", areaText(region));
   say("neighbours", `${others("back")} behind, ${others("front")} in front`);
   say("point", `${row}, ${column}`);
   element("marker").style.left = `${100 * region.nearness}%`;
@@ -62,14 +91,8 @@ function drawSoon() {
   element("stage").ariaBusy = true;
   requestAnimationFrame(() => {
     isDrawPending = false;
-    if (stage.cut?.regions.length !== count) recut();
-    stage.draw({
-      fill: controls.fill.value,
-      spread: controls.spread.valueAsNumber,
-      boundaries: controls.boundaries.checked,
-      owners: controls.owners.checked,
-    });
-    showPointer();
+    document.body.dataset.mode = controls.mode.value;
+    (controls.mode.value === "objects" ? drawObjects : drawRegions)();
     element("stage").ariaBusy = false;
   });
 }
@@ -94,12 +117,14 @@ for (const type of ["pointerdown", "pointermove", "pointerleave"]) {
   element("canvas").addEventListener(type, (event) => {
     const hasLeft = type === "pointerleave" && event.pointerType !== "touch"; // a tap stays
     pointer = hasLeft ? undefined : { x: event.offsetX, y: event.offsetY };
-    if (!isDrawPending) showPointer();
+    if (controls.mode.value === "objects") drawSoon();
+    else if (!isDrawPending) showPointer();
   });
 }
 
 say("size", `${whole(scene.fullWidth)} × ${whole(scene.fullHeight)} pixels`);
 element("legend").style.background = `linear-gradient(to right, ${scene.orderColours.map(css)})`;
+element("modes").hidden = !parallax;
 controls.count.min = scene.fewest;
 controls.count.max = scene.leafCount;
 showCount();

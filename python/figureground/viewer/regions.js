@@ -8,19 +8,34 @@ async function unpack(base64, ArrayType) {
   return new ArrayType(await new Response(stream).arrayBuffer());
 }
 
+async function decoded(src) {
+  const image = Object.assign(new Image(), { src });
+  await image.decode();
+  return image;
+}
+
+async function loadObjects({ ground, objects, objectLabels }) {
+  if (!objects) return {};
+  const load = async (layer) => ({ ...layer, image: await decoded(layer.image) });
+  return {
+    ground: await load(ground),
+    objects: await Promise.all(objects.map(load)),
+    objectLabels: await unpack(objectLabels, Int32Array),
+  };
+}
+
 async function loadScene(data) {
-  const photo = new Image();
-  photo.src = data.photo;
-  const [leaves, totals, merges, levels] = await Promise.all([
+  const [leaves, totals, merges, levels, photo, layers] = await Promise.all([
     unpack(data.leaves, Int32Array),
     unpack(data.totals, Float64Array),
     unpack(data.merges, Int32Array),
     unpack(data.levels, Float32Array),
-    photo.decode(),
+    decoded(data.photo),
+    loadObjects(data),
   ]);
   const leafCount = totals.length / TOTALS;
   const fewest = leafCount - levels.length; // parts that a mask keeps apart never merge
-  return { ...data, photo, leaves, totals, merges, levels, leafCount, fewest };
+  return { ...data, ...layers, photo, leaves, totals, merges, levels, leafCount, fewest };
 }
 
 // `nearness` runs from 0, at the back, to 1.

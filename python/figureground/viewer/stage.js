@@ -13,6 +13,15 @@ function blankCanvas(width, height) {
   return Object.assign(document.createElement("canvas"), { width, height }).getContext("2d");
 }
 
+// A light line with a dark edge shows on any colour.
+function strokeEdged(context, path, width, colour, scale) {
+  for (const [style, extra] of [["#000a", 1.4], [colour, 0]]) {
+    context.strokeStyle = style;
+    context.lineWidth = (width + extra) / scale;
+    context.stroke(path);
+  }
+}
+
 class Stage {
   constructor(canvas, scene) {
     this.scene = scene;
@@ -116,14 +125,9 @@ class Stage {
     context.lineJoin = context.lineCap = "round";
   }
 
-  // A light line with a dark edge shows on any colour.
   #trace(context, outlines, width, colour) {
     const path = pathThrough(outlines.map((outline) => outline.line));
-    for (const [style, extra] of [["#000a", 1.4], [colour, 0]]) {
-      context.strokeStyle = style;
-      context.lineWidth = (width + extra) / this.scale;
-      context.stroke(path);
-    }
+    strokeEdged(context, path, width, colour, this.scale);
   }
 
   #markOwners(context, outlines, colour) {
