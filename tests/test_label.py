@@ -160,8 +160,8 @@ def tab(browser):  # noqa: F811
 
 def test_select_name_reload_and_save(tab, client):
     tab.open(client.url)
-    tab.click(ON_DISC)
-    tab.press(*"ball", "Enter")  # a letter starts the name
+    tab.page.mouse.click(*tab.place(*ON_DISC))
+    tab.press(*"ball", "Enter")  # a letter starts the name, even before the object is there
     tab.click(ON_SQUARE, "done")
     tab.page.reload()
     tab.settle()

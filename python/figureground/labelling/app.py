@@ -11,7 +11,7 @@ from typing import Any
 import bottle
 
 from figureground._base import checks
-from figureground.labelling.project import Project
+from figureground.labelling.project import FAULTS, Project
 from figureground.labelling.saving import SAVERS
 
 #: These hold nothing of the user's, so they need no token.
@@ -68,7 +68,7 @@ def application(project: Project, port: int, token: str, lock: threading.Lock) -
             try:
                 with lock:
                     return route(**arguments)
-            except (OSError, ValueError, TypeError, MemoryError, ImportError) as error:
+            except FAULTS as error:
                 raise bottle.HTTPError(400, str(error) or repr(error)) from error
 
         return run

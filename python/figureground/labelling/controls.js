@@ -42,8 +42,8 @@ function inTurn(task) {
     .then(task)
     .catch((error) => tell(error.message, true))
     .finally(() => {
-      show();
       element("stage").ariaBusy = --waiting > 0;
+      show();
     });
 }
 
@@ -75,11 +75,13 @@ function show() {
   element("hint").textContent = object
     ? "Click outside the object to add a part, or inside it to take one away."
     : "Click an object to select it. Scroll to zoom, and drag to move.";
-  for (const id of ["name", "shrink", "grow", "delete", "done"]) element(id).disabled = !object;
+  for (const id of ["shrink", "grow", "delete", "done"]) element(id).disabled = !object;
+  element("name").disabled = !object && !(isNameTyped && waiting);
   element("undo").disabled = !work?.canUndo;
   element("redo").disabled = !work?.canRedo;
   element("previous").disabled = index === 0;
   element("next").disabled = index >= names.length - 1;
+  isNameTyped &&= !element("name").disabled;
   if (!isNameTyped) element("name").value = object?.name ?? "";
   for (const { name } of objects) {
     if (name && !usedNames.has(name)) element("names").append(new Option(name, name));
@@ -178,11 +180,13 @@ document.addEventListener("keydown", (event) => {
     return inTurn(commands.done);
   }
   if (event.altKey || target.matches("select") || (key === "Enter" && target.matches("button"))) return;
-  const command = (event.ctrlKey || event.metaKey ? CONTROL_KEYS : KEYS)[key];
+  const isControl = event.ctrlKey || event.metaKey;
+  const command = (isControl ? CONTROL_KEYS : KEYS)[key];
   if (command) {
     event.preventDefault();
     inTurn(commands[command]);
-  } else if (/^\p{L}$/u.test(key) && !event.ctrlKey && !event.metaKey && selected()) {
+  } else if (/^\p{L}$/u.test(key) && !isControl && (selected() || waiting)) {
+    element("name").disabled = false; // the click that selects may still be under way
     element("name").focus(); // the letter then starts a name
     element("name").select();
   }

@@ -11,6 +11,8 @@ from figureground.labelling.photo import Photo
 from figureground.labelling.work import SUFFIX, Work, checked_click, checked_name
 
 _ACTIONS = ("click", "grow", "shrink", "name", "delete", "undo", "redo")
+#: What a photo, a file or a request can cause. It is told to the user, and the run goes on.
+FAULTS = (OSError, ValueError, TypeError, MemoryError, ImportError, RuntimeError)
 
 
 class Project:

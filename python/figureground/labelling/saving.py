@@ -6,9 +6,11 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
+from figureground._base.types import Mask
 from figureground.io import coco, records
-from figureground.labelling.project import Project
+from figureground.labelling.project import FAULTS, Project
 from figureground.labelling.work import unpacked
 
 _LONGEST_STEM = 50  # characters of up to 4 bytes, where a file's name may have 255
@@ -25,7 +27,7 @@ class Saved:
         """One photo's fault does not cost the work on the others."""
         try:
             yield
-        except (OSError, ValueError, MemoryError, ImportError) as error:
+        except FAULTS as error:
             self.problems.append(f"{name} {outcome}: {error}")
 
     def check(self, name: str, labelled: str, present: str) -> None:
@@ -38,7 +40,7 @@ def save_coco(project: Project, indices: Iterable[int]) -> Saved:
     for index in indices:
         with saved.despite(name := project.names[index]):
             if (work := project.stored(index)) and work.things:
-                masks = (
+                masks: Iterable[tuple[str, Mask, dict[str, Any]]] = (
                     (t.category, unpacked(t.runs, work.shape), {}) for t in work.things.values()
                 )
                 parts.append((name, coco.data_set(name, work.shape, masks)))
