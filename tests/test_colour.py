@@ -41,11 +41,23 @@ def by_pillow(image):
 
 @pytest.mark.parametrize(
     "deepen",
-    [lambda v: np.uint16(v) * 257, lambda v: np.uint16(v) << 8, np.float32, lambda v: v / 255],
+    [
+        lambda v: np.uint16(v) * 257,
+        lambda v: np.uint16(v) << 8,
+        lambda v: np.uint32(v) * 0x1010101,
+        np.float32,
+        lambda v: v / 255,
+    ],
 )
 def test_a_deep_copy_of_a_photo_is_that_photo(deepen, tmp_path):
     tifffile.imwrite(tmp_path / "a.tif", deepen(PHOTO), photometric="rgb")
     np.testing.assert_array_equal(fg.read_image(tmp_path / "a.tif").pixels, PHOTO, strict=True)
+
+
+def test_a_deep_copy_of_a_dark_photo_with_a_highlight_is_that_photo():
+    night = np.random.default_rng(0).integers(0, 20, PHOTO.shape, np.uint8)
+    night[3, 3] = 255
+    np.testing.assert_array_equal(seen(np.uint16(night) * 257), night)
 
 
 @pytest.mark.parametrize("stray", [65535, 0, -32768, 3e38])
@@ -57,6 +69,14 @@ def test_stray_values_do_not_set_a_scan_s_window(stray, area):
     scan[area] = stray
     tones = seen(scan)[10:, :, 0]
     assert np.median(tones[DISC[10:]]) - np.median(tones[~DISC[10:]]) > 170
+
+
+@pytest.mark.parametrize("hot", [1500, 60000])
+def test_zeros_around_a_scan_do_not_set_its_window(hot):
+    scan = np.random.default_rng(0).integers(1000, 2000, DISC.shape).astype(np.uint16)
+    scan[:10], scan[10, 3] = 0, hot
+    tones = seen(scan)[11:]
+    assert tones.min() < 30 and tones.max() > 200
 
 
 def test_a_highlight_does_not_darken_a_float_photo():
@@ -135,8 +155,8 @@ def test_a_press_s_profile_decides_the_colours_of_inks(tmp_path):
         return struct.pack(f">{len(values)}i", *(round(v * 65536) for v in values))
 
     ramp, white = bytes(range(256)), fixed(0.9642, 1, 0.8249)
-    corners = (
-        (30 if k else 240 - 90 * m, 128 + 40 * m - 30 * c, 128 + 50 * y)
+    corners = (  # black is neutral, as on a real press; versions of Little CMS differ otherwise
+        (30, 128, 128) if k else (240 - 90 * m, 128 + 40 * m - 30 * c, 128 + 50 * y)
         for c, m, y, k in np.ndindex(2, 2, 2, 2)
     )
     table = b"mft1\0\0\0\0\4\3\2\0" + fixed(*np.eye(3).ravel()) + 4 * ramp

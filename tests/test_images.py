@@ -161,6 +161,20 @@ def test_the_transparent_colour_of_a_shallow_png(tmp_path, bits):
     assert images.read_image(tmp_path / "a.png").mask.tolist() == [[False, True]]
 
 
+@pytest.mark.parametrize("bits", [12, 16])
+@pytest.mark.parametrize("name", ["a.ppm", "a.jp2", "a.j2k"])
+def test_deep_colour_in_pillow_s_formats_keeps_its_bits_and_its_white(tmp_path, name, bits):
+    white = 2**bits - 1
+    deep = np.random.default_rng(0).integers(0, white, (20, 30, 3), np.uint16)
+    deep[0] = white
+    if name == "a.ppm":
+        content = f"P6 30 20 {white}\n".encode() + deep.astype(">u2").tobytes()
+    else:
+        content = imagecodecs.jpeg2k_encode(deep, bitspersample=bits, codecformat=name[2:])
+    (tmp_path / name).write_bytes(content)
+    np.testing.assert_allclose(images.read_image(tmp_path / name).rgb(), deep / white, atol=1e-5)
+
+
 def test_a_long_edit_history_is_no_damage(tmp_path):
     history = b"XML:com.adobe.xmp\0\0" + zlib.compress(b"x" * 3_000_000)
     (tmp_path / "a.png").write_bytes(with_chunk(imagecodecs.png_encode(NOISE), b"zTXt", history))
@@ -168,17 +182,17 @@ def test_a_long_edit_history_is_no_damage(tmp_path):
 
 
 def test_an_avif_s_crop_is_applied(tmp_path):
-    Image.fromarray(RGB).save(tmp_path / "a.avif", quality=100, icc_profile=bytes(28))
+    Image.fromarray(RGB).save(
+        tmp_path / "a.avif", quality=100, subsampling="4:4:4", icc_profile=bytes(28)
+    )
     content = bytearray((tmp_path / "a.avif").read_bytes())
     at = content.index(b"colrprof")  # a box of the same size, which the crop replaces
     content[at : at + 36] = b"clap" + struct.pack(">8i", 40, 1, 20, 1, 4, 1, -2, 1)
     index = list(heif.properties(bytes(content))).index(b"clap")
     content[content.index(b"ipma") + 15 + index] |= 0x80  # essential
     (tmp_path / "a.avif").write_bytes(content)
-    assert (
-        np.abs(images.read_image(tmp_path / "a.avif").rgb8() - RGB[12:32, 16:56].astype(int)).mean()
-        < 5
-    )
+    shown = images.read_image(tmp_path / "a.avif").rgb8()
+    np.testing.assert_allclose(shown, RGB[12:32, 16:56], atol=2)
 
 
 @pytest.mark.parametrize("name", [*LOSSLESS, *LOSSY])

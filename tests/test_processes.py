@@ -230,8 +230,8 @@ def test_importing_is_light_and_telemetry_is_off(run):
     class Watcher:
         def find_spec(self, name, *_):
             if name == "onnxruntime":
-                print(os.environ.get("ORT_DISABLE_TELEMETRY"))
-                sys.exit()
+                print(os.environ.get("ORT_DISABLE_TELEMETRY"), flush=True)
+                os._exit(0)  # from whichever thread
 
     sys.meta_path.insert(0, Watcher())
     order("learned")

@@ -10,7 +10,7 @@ import figureground as fg
 
 RGB = shapes()
 GREY, OPAQUE = RGB[..., 0], np.full(RGB.shape[:2], 255, np.uint8)
-CONTIGUOUS = {"planarconfig": "contig"}
+INKS_AND_ALPHA = {"photometric": "separated", "extrasamples": [2], "planarconfig": "contig"}
 
 
 @pytest.fixture
@@ -22,7 +22,7 @@ def path(tmp_path):
     ("samples", "options", "expected"),
     [
         (np.stack([GREY, OPAQUE]), {"planarconfig": "separate", "extrasamples": [2]}, GREY),
-        (np.dstack([~RGB, ~OPAQUE, OPAQUE]), {"photometric": "separated", "extrasamples": [2], **CONTIGUOUS}, RGB),
+        (np.dstack([~RGB, ~OPAQUE, OPAQUE]), INKS_AND_ALPHA, RGB),
         (RGB, {"bigtiff": True, "byteorder": ">"}, RGB),
         (~GREY, {"photometric": "miniswhite"}, GREY),
         *((RGB, {"compression": codec}, RGB) for codec in ("zstd", "lerc", "png", "packbits")),
@@ -84,6 +84,16 @@ def test_a_stack_needs_a_page(path, options):
     np.testing.assert_array_equal(fg.read_image(path, page=3).pixels[..., 0], planes[3])
     with pytest.raises(ValueError, match="at most 4"):
         fg.read_image(path, page=5)
+
+
+def test_a_stack_in_one_directory_is_not_taken_for_channels(path):
+    planes = np.stack([GREY // k for k in range(1, 6)])
+    tifffile.imwrite(path, planes, imagej=True, truncate=True)
+    with pytest.raises(ValueError, match="stack of 5"):
+        fg.read_image(path)
+    np.testing.assert_array_equal(fg.read_image(path, page=3).pixels[..., 0], planes[3])
+    tifffile.imwrite(path, planes, imagej=True, truncate=True, metadata={"mode": "composite"})
+    np.testing.assert_array_equal(fg.read_image(path).bands, np.moveaxis(planes, 0, 2))
 
 
 def test_a_file_s_own_word_on_its_channels(path):

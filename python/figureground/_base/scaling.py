@@ -16,6 +16,8 @@ _BAND_VALUES = 1 << 17  # rows are worked through in bands, so that temporaries 
 _SAMPLES = 1 << 18
 _TAIL = 0.5  # percent of the values, at each end, that may be hot pixels or highlights
 _ISOLATION = 4  # a no-data value lies this many spans away from all the others
+_PLATEAU_ISOLATION = 0.25  # or this many, if it is common and the others have many levels
+_MANY_LEVELS = 64
 _CLEARANCE = 0.1  # of a window, left free so that the values which it clips stay distinct
 
 
@@ -44,9 +46,9 @@ def display_range(values: NDArray[Any], low: float, high: float) -> Range:
     least, most, cut_low, cut_high = _inliers(sample, low, high)
     if values.dtype.kind == "f" and least >= -_SLIVER and _mostly_below(sample, 1):
         return 0, 1  # with some highlights
-    if values.dtype.kind in "iu" and low >= 0 and 255 < high <= 65535 and not (cut_low or cut_high):
-        for factor in (257, 256):  # the two ways to deepen 8 bits
-            if not (sample % factor).any():
+    if values.dtype.kind in "iu" and low >= 0 and high > 255:
+        for factor in (0x101, 0x100, 0x1010101):  # the ways to deepen 8 bits
+            if high <= 255 * factor and not (np.r_[sample, low, high] % factor).any():
                 return 0, 255 * factor
     white = 255 if most <= 255 else 65535
     if least >= 0 and most <= white and not is_sliver((most - least) / 2, white):
@@ -63,17 +65,30 @@ def _mostly_below(sample: NDArray[np.float64], limit: float) -> bool:
 def _inliers(sample: NDArray[np.float64], low: float, high: float) -> tuple[Any, Any, bool, bool]:
     """The range without no-data values and outliers, and whether each end was moved."""
     sample = sample / 2  # as the span of two doubles can overflow
+    extremes = []
     for extreme in (low / 2, high / 2):
-        rest = sample[sample != extreme]
-        if rest.size and 0 < np.ptp(rest) < np.abs(rest / 2 - extreme / 2).min() * 2 / _ISOLATION:
-            sample = rest
+        if _is_no_data(extreme, sample):
+            sample = sample[sample != extreme]
+        else:
+            extremes.append(extreme)
     first, last = np.percentile(sample, (_TAIL, 100 - _TAIL), method="nearest")
     if first == last:  # nearly flat: the rare values are the picture
         return low, high, False, False
     # Tukey's fences, so that a picture with no outlier keeps its own extremes.
-    candidates = np.r_[sample, low / 2, high / 2]
+    candidates = np.r_[sample, extremes]
     kept = candidates[np.abs(candidates / 2 - (first + last) / 4) <= 0.75 * (last - first)]
     return 2 * kept.min(), 2 * kept.max(), 2 * kept.min() > low, 2 * kept.max() < high
+
+
+def _is_no_data(value: float, sample: NDArray[np.float64]) -> bool:
+    rest = sample[sample != value]
+    if rest.size == 0 or np.ptp(rest) == 0:
+        return False
+    half_gap = np.abs(rest / 2 - value / 2).min()
+    if rest.size <= (1 - _TAIL / 100) * sample.size and len(np.unique(rest)) > _MANY_LEVELS:
+        span = np.ptp(np.percentile(rest, (_TAIL, 100 - _TAIL), method="nearest"))
+        return bool(half_gap > _PLATEAU_ISOLATION / 2 * span)
+    return bool(half_gap / (_ISOLATION / 2) > np.ptp(rest))
 
 
 def bands_of(array: NDArray[Any]) -> Iterator[slice]:

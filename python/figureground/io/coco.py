@@ -7,18 +7,16 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from PIL import Image, ImageDraw
 
 from figureground._base import checks
 from figureground._base.types import Mask, Shape
 from figureground.io.files import write_json
-from figureground.io.polygons import outlines
+from figureground.io.polygons import inside, outlines
 
 Runs = NDArray[np.int64]  # down the columns, of ground and of figure in turn
 
 # A packed number is groups of five bits, the lowest first, each in one character.
 _ZERO, _BITS, _SIGN, _MORE = 48, 5, 0x10, 0x20
-_SUBPIXELS = 3  # to a side, at which polygons are drawn
 _INFO = {"description": "Model-labelled with figureground"}
 
 
@@ -70,10 +68,10 @@ def decode(segmentation: dict[str, Any] | Sequence[Sequence[float]], shape: Shap
         checks.size("a mask", (height, width))
         runs = unpacked(counts) if isinstance(counts, str) else np.array(counts, np.int64)
         return mask_of(runs, (height, width))
-    canvas = Image.new("L", (_SUBPIXELS * shape[1], _SUBPIXELS * shape[0]))
+    mask = np.zeros(shape, bool)
     for polygon in filter(lambda points: len(points) >= 6, segmentation):
-        ImageDraw.Draw(canvas).polygon([_SUBPIXELS * value for value in polygon], 255)
-    return np.asarray(canvas.reduce(_SUBPIXELS)) > 127
+        mask |= inside(np.reshape(polygon, (-1, 2)), shape)
+    return mask
 
 
 def data_set(

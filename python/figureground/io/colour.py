@@ -16,7 +16,7 @@ Samples = NDArray[Any]  # (H, W, channels)
 Managed = tuple[Samples, bytes | None]
 
 _COLOUR_SPACE = slice(16, 20)  # of an ICC header
-_PERCEPTUAL, _BLACK_POINT_COMPENSATION = 0, 0x2000
+_PERCEPTUAL = 0
 _SAME_COLOUR = 1  # grey levels
 
 # ITU-T H.273: x and y of white, red, green and blue for each code point of the primaries.
@@ -51,7 +51,6 @@ def _converted(
         outcolorspace="rgb",
         planar=False,
         intent=_PERCEPTUAL,
-        flags=_BLACK_POINT_COMPENSATION,
     )
 
 
@@ -151,7 +150,7 @@ def from_lab(lab: Samples) -> Samples:
     import imagecodecs
 
     if lab.dtype.kind == "f":
-        lab = (lab + np.float32([0, 128, 128])) / np.float32([100, 255, 255])
+        lab = (lab + np.array([0, 128, 128], "f4")) / np.array([100, 255, 255], "f4")
     else:
         lab = lab.astype(f"u{lab.itemsize}")
         lab[..., 1:] ^= lab.dtype.type(1 << (8 * lab.itemsize - 1))

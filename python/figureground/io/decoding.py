@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from PIL import Image
+from PIL import Image, UnidentifiedImageError
 
 from figureground._base import checks
 from figureground._base.types import PathLike
@@ -55,7 +55,7 @@ def _blaming(name: str) -> Iterator[None]:
         raise ValueError(str(refusal)) from None
     except (MemoryError, ImportError):
         raise
-    except Image.UnidentifiedImageError:
+    except UnidentifiedImageError:
         known = ", ".join(pillow.FORMATS)
         raise ValueError(
             f"{name} is not an image, or its header is damaged; expected one of {known} or HEIC"

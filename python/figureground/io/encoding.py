@@ -96,7 +96,7 @@ def png_bytes(
     if dpi:
         per_metre = (min(round(value * png.INCHES_PER_METRE), 2**31 - 1) for value in dpi)
         tags += png.chunk(b"pHYs", struct.pack(">IIB", *per_metre, 1))
-    return data[:_PNG_HEADER_BYTES] + tags + data[_PNG_HEADER_BYTES:]
+    return b"".join((data[:_PNG_HEADER_BYTES], tags, data[_PNG_HEADER_BYTES:]))
 
 
 def _write_tiff(

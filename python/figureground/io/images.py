@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike, NDArray
 from PIL import Image
 
 from figureground._base import checks, scaling, timing
-from figureground._base.types import Bytes, Floats, Mask, PathLike
+from figureground._base.types import Bytes, Floats, PathLike
 from figureground.io import decoding
 from figureground.io.formats.decoded import Decoded
 from figureground.io.picture import Picture, fill_masked, mask_or_none
@@ -68,7 +68,9 @@ def read_image(
         return picture
     # Results keep the pixels, and the caller may go on to reuse its buffer.
     arrays = {name: array for name, array in vars(picture).items() if isinstance(array, np.ndarray)}
-    shared = {n: a.copy() for n, a in arrays.items() if np.may_share_memory(a, decoded.samples)}
+    shared: dict[str, Any] = {
+        n: a.copy() for n, a in arrays.items() if np.may_share_memory(a, decoded.samples)
+    }
     return replace(picture, **shared)
 
 
@@ -93,7 +95,7 @@ def _from_array(image: Any, channel_axis: int | None) -> Decoded:
     checks.size("image", samples.shape)
     checks.integer("the number of channels", samples.shape[2], 1, checks.MAX_CHANNELS)
     hidden = np.ma.getmask(image)
-    valid = None if hidden is np.ma.nomask else ~channels_last(hidden).any(axis=2)
+    valid: Any = None if hidden is np.ma.nomask else ~channels_last(hidden).any(axis=2)
     if samples.shape[2] == 4 and channel_axis is None:
         return Decoded(samples[..., :3], samples[..., 3], valid=valid)
     return Decoded(samples, valid=valid, are_bands=samples.shape[2] not in (1, 3))
@@ -120,6 +122,7 @@ def _ambiguity(shape: tuple[int, ...], channel_axis: int | None) -> str | None:
 
 def _picture(decoded: Decoded, mask: ArrayLike | None, limits: scaling.Range | None) -> Picture:
     samples, kept, alpha = decoded.samples, decoded.valid, _opacity(decoded)
+    samples = samples.astype(samples.dtype.newbyteorder("="), copy=False)
     given = None if mask is None else checks.mask("mask", mask, samples.shape[:2])
     for other in (given, None if decoded.alpha is None else decoded.alpha > 0):
         kept = kept if other is None else other if kept is None else kept & other
@@ -138,12 +141,14 @@ def _picture(decoded: Decoded, mask: ArrayLike | None, limits: scaling.Range | N
 
 
 def _masked(picture: Picture, mask: ArrayLike) -> Picture:
-    kept: Mask | None = checks.mask("mask", mask, picture.shape)
-    kept = mask_or_none(kept if picture.mask is None else kept & picture.mask)
+    given = checks.mask("mask", mask, picture.shape)
+    kept = mask_or_none(given if picture.mask is None else given & picture.mask)
     if kept is None:
         return picture
     layers = {name: getattr(picture, name) for name in ("pixels", "samples", "bands")}
-    filled = {name: fill_masked(layer, kept) for name, layer in layers.items() if layer is not None}
+    filled: dict[str, Any] = {
+        name: fill_masked(layer, kept) for name, layer in layers.items() if layer is not None
+    }
     return replace(picture, mask=kept, **filled)
 
 
@@ -154,8 +159,8 @@ def _opacity(decoded: Decoded) -> Floats | None:
         return None
     if not np.isfinite(high):
         raise ValueError("image holds NaN or infinity in its alpha, expected finite values")
-    white = scaling.nominal_white(alpha.dtype, 0, high)
-    white = high if white is None or (white > 255 and scaling.is_sliver(high, white)) else white
+    full = scaling.nominal_white(alpha.dtype, 0, high)
+    white = high if full is None or (full > 255 and scaling.is_sliver(high, full)) else full
     return scaling.rescaled(alpha, 0, white) if ((alpha > 0) & (alpha < white)).any() else None
 
 
@@ -198,8 +203,8 @@ def _eight_bits(pixels: NDArray[Any]) -> Bytes:
 def _composite(bands: Bytes) -> Bytes:
     """False colour: each band lights a hue of its own. Two are magenta and green."""
     count = bands.shape[2]
-    hues = np.float32(
-        [colorsys.hsv_to_rgb(k / count - (count == 2) / 6 + 1, 1, 1) for k in range(count)]
+    hues = np.array(
+        [colorsys.hsv_to_rgb(k / count - (count == 2) / 6 + 1, 1, 1) for k in range(count)], "f4"
     )
     composite = np.empty((*bands.shape[:2], 3), np.uint8)
     for rows in scaling.bands_of(bands):

@@ -1,13 +1,14 @@
-"""A mask's outlines as polygons, for the formats that take nothing else."""
+"""Masks as polygons and back, for the formats that take nothing else."""
 
 from collections import defaultdict
 from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from figureground._base.native import core
-from figureground._base.types import Mask
+from figureground._base.types import Mask, Shape
 
 Polygon = NDArray[np.int64]  # (n, 2): x and y of the corners of pixels
 
@@ -27,6 +28,18 @@ def outlines(mask: Mask) -> list[Polygon]:
             whole = np.concatenate([whole[: nearest + 1], hole, hole[:1], whole[nearest:]])
         polygons.append(whole + np.array([left, top]))
     return polygons
+
+
+def inside(polygon: NDArray[Any], shape: Shape) -> Mask:
+    """The pixels that have an odd number of its sides to the left of their centres."""
+    crossings = np.zeros((shape[0], shape[1] + 1), bool)
+    for (x0, y0), (x1, y1) in zip(polygon, np.roll(polygon, 1, axis=0), strict=True):
+        if y0 > y1:  # so that the two sides of a cut cancel exactly
+            x0, y0, x1, y1 = x1, y1, x0, y0
+        rows = np.arange(*np.ceil([y0 - 0.5, y1 - 0.5]).clip(0, shape[0]), dtype=int)
+        x = x0 + (rows + 0.5 - y0) * (x1 - x0) / (y1 - y0)
+        crossings[rows, np.floor(x + 0.5).clip(0, shape[1]).astype(int)] ^= True
+    return np.logical_xor.accumulate(crossings, axis=1)[:, :-1]
 
 
 def _rings(mask: Mask) -> Iterator[Polygon]:

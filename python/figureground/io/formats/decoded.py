@@ -1,6 +1,6 @@
 """What every reader returns."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from numpy.typing import NDArray
@@ -26,13 +26,13 @@ class Decoded:
         swapped = orientation in (5, 6, 7, 8)
         down = -1 if orientation in (3, 4, 7, 8) else 1
         across = -1 if orientation in (2, 3, 6, 7) else 1
-        turned = {
+        turned: dict[str, Any] = {
             name: (array.swapaxes(0, 1) if swapped else array)[::down, ::across]
             for name in ("samples", "alpha", "valid", "indices")
             if (array := getattr(self, name)) is not None
         }
         dpi = self.dpi[::-1] if swapped and self.dpi else self.dpi
-        return Decoded(**vars(self) | turned | {"dpi": dpi})
+        return replace(self, dpi=dpi, **turned)
 
 
 class Refusal(ValueError):

@@ -12,7 +12,7 @@ import numpy as np
 from PIL import ExifTags, Image
 
 from figureground.io import colour
-from figureground.io.formats import heif
+from figureground.io.formats import deep, heif
 from figureground.io.formats.decoded import (
     Decoded,
     check_size,
@@ -48,6 +48,10 @@ def read(file: BinaryIO, name: str, page: int | None) -> Decoded:
             image.seek(chosen_page(name, page, getattr(image, "n_frames", 1)))
         if image.format == "TIFF":  # which checks its size again
             image.load()
+    if (samples := deep.samples(image, file)) is not None:
+        samples, alpha = split_alpha(samples)
+        samples, profile = colour.with_profile(samples, image.info.get("icc_profile"))
+        return Decoded(samples, alpha, profile, _dpi(image))
     if image.format not in ("AVIF", "HEIF"):
         return from_image(image)
     file.seek(0)
@@ -96,9 +100,13 @@ def from_image(image: Image.Image) -> Decoded:
         samples, alpha = split_alpha(np.atleast_3d(np.asarray(plain)))
     samples, profile = colour.with_profile(np.atleast_3d(samples), profile)
     indices = np.asarray(image) if image.mode == "P" else None
+    decoded = Decoded(samples, alpha, profile, _dpi(image), indices=indices)
+    return decoded.upright(_orientation(image))
+
+
+def _dpi(image: Image.Image) -> tuple[float, float] | None:
     across, down = map(float, image.info.get("dpi", (0, 0)))
-    dpi = (across, down) if across > 1 and down > 1 else None
-    return Decoded(samples, alpha, profile, dpi, indices=indices).upright(_orientation(image))
+    return (across, down) if across > 1 and down > 1 else None
 
 
 def _orientation(image: Image.Image) -> object:

@@ -14,7 +14,7 @@ from figureground.io import colour
 from figureground.io.formats import pillow
 from figureground.io.formats.decoded import Decoded, Refusal, check_size, chosen_page
 
-_COLOUR_SAMPLES = {
+_COLOUR_SAMPLES: dict[int, int] = {
     **dict.fromkeys((PHOTOMETRIC.MINISBLACK, PHOTOMETRIC.MINISWHITE, PHOTOMETRIC.PALETTE), 1),
     **dict.fromkeys((PHOTOMETRIC.RGB, PHOTOMETRIC.YCBCR, PHOTOMETRIC.CIELAB), 3),
     PHOTOMETRIC.SEPARATED: 4,
@@ -70,15 +70,22 @@ def _pictures(tiff: tifffile.TiffFile) -> list[tifffile.TiffPageSeries]:
     return [series for series in tiff.series if not is_extra(series)]
 
 
+def _axes(series: tifffile.TiffPageSeries) -> str:
+    """Writers call an unnamed axis "channels", but only a stack is packed into one directory."""
+    imagej = series.keyframe.parent.imagej_metadata or {}
+    is_stack = series.axes == "CYX" and series.is_truncated and imagej.get("mode") != "composite"
+    return "IYX" if is_stack else series.axes
+
+
 def _count(series: tifffile.TiffPageSeries) -> int:
     """Of its pictures. The channels that ImageJ or OME name belong to one."""
     return math.prod(
-        n for axis, n in zip(series.axes, series.shape, strict=True) if axis not in "CYXS"
+        n for axis, n in zip(_axes(series), series.shape, strict=True) if axis not in "CYXS"
     )
 
 
 def _channels(series: tifffile.TiffPageSeries) -> int:
-    return math.prod(n for axis, n in zip(series.axes, series.shape, strict=True) if axis in "CS")
+    return math.prod(n for axis, n in zip(_axes(series), series.shape, strict=True) if axis in "CS")
 
 
 def _check_kind(name: str, series: tifffile.TiffPageSeries) -> None:
@@ -101,7 +108,7 @@ def _check_kind(name: str, series: tifffile.TiffPageSeries) -> None:
 def _plane(series: tifffile.TiffPageSeries, index: int) -> NDArray[Any]:
     """(H, W, channels). Only its own pages are decoded, if the file has a directory for each."""
     outer = len(series.axes) - len(series.keyframe.axes)
-    axes, shape = series.axes, series.shape
+    axes, shape = _axes(series), series.shape
     if _count(series) > 1 and outer > 0 and len(series.pages) == math.prod(shape[:outer]):
         numbers = _last(np.arange(len(series.pages)).reshape(shape[:outer]), axes[:outer], "C")
         numbers = numbers.reshape(-1, shape[axes.index("C")] if "C" in axes[:outer] else 1)
@@ -129,9 +136,8 @@ def _interpreted(stored: NDArray[Any], tags: tifffile.TiffPage) -> Decoded:
     indices = stored[..., 0].astype(np.uint16) if kind == PHOTOMETRIC.PALETTE else None
     stored = _whole_bytes(stored, tags.bitspersample)
     alpha = stored[..., alphas[0]] if alphas else None
-    are_bands = kind in (PHOTOMETRIC.MINISBLACK, PHOTOMETRIC.RGB) and stored.shape[2] > count + len(
-        alphas
-    )
+    has_spares = stored.shape[2] > count + len(alphas)
+    are_bands = has_spares and kind in (PHOTOMETRIC.MINISBLACK, PHOTOMETRIC.RGB)
     samples = np.delete(stored, alphas, axis=2) if are_bands else stored[..., :count]
 
     full = 1 if samples.dtype.kind == "f" else 2 ** max(np.max(tags.bitspersample), 8) - 1
@@ -143,7 +149,7 @@ def _interpreted(stored: NDArray[Any], tags: tifffile.TiffPage) -> Decoded:
     if kind == PHOTOMETRIC.MINISWHITE:
         samples = full - samples if samples.dtype.kind != "i" else ~samples
     elif indices is not None:
-        table = np.transpose(tags.colormap)
+        table = np.asarray(tags.colormap).T
         samples = (table >> 8 if table.max() > 255 else table).astype(np.uint8)[indices]
     elif kind == PHOTOMETRIC.SEPARATED:
         samples, profile = colour.from_inks(samples, profile), None
