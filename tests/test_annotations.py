@@ -70,8 +70,23 @@ def test_masks(tmp_path, pixels, palette):
     assert_array_equal(annotations.read_mask(saved(tmp_path / "a.png", pixels, palette)), FIGURE)
 
 
+def test_a_class_that_its_palette_paints_black_is_not_lost(tmp_path):
+    path = saved(tmp_path / "a.png", LABELS, [0, 0, 0, 255, 255, 255] + [0] * 6)
+    with pytest.raises(ValueError, match=r"several palette indices.*--figure"):
+        annotations.read_mask(path)
+    assert_array_equal(annotations.read_mask(path, figure="nonzero"), LABELS > 0)
+
+
+def test_the_option_that_a_refusal_names_settles_a_faint_mask(tmp_path):
+    for values, figure in ((LABELS * 4, LABELS < 0), (LABELS * np.uint16(80), LABELS > 1)):
+        path = saved(tmp_path / "a.png", values)
+        with pytest.raises(ValueError, match=r"--result-figure nonzero\|bright"):
+            annotations.read_soft_mask(path)
+        assert_array_equal(annotations.read_soft_mask(path, figure="bright") > 127, figure)
+
+
 def test_labels_are_no_mask_and_jpeg_holds_no_labels(tmp_path):
-    with pytest.raises(ValueError, match=r"a\.png holds several dark values"):
+    with pytest.raises(ValueError, match=r"a\.png holds several values up to 3"):
         annotations.read_mask(saved(tmp_path / "a.png", LABELS))
     with pytest.raises(ValueError, match=r"a\.jpg is a JPEG"):
         annotations.read_segmentations(saved(tmp_path / "a.jpg", LABELS))
@@ -99,7 +114,7 @@ def test_ownership(tmp_path, people):
 @pytest.mark.parametrize(
     ("content", "message"),
     [
-        ({"other": LABELS}, "no variable 'groundTruth'"),
+        ({"one": LABELS, "other": LABELS}, "no variable groundTruth, and 2 maps"),
         ({"groundTruth": LABELS}, "no field 'Segmentation'"),
         ({"groundTruth": cells()}, "empty"),
         ({"groundTruth": cells({"Segmentation": "text"})}, "expected numbers"),

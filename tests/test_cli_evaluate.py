@@ -146,7 +146,7 @@ def test_order_gives_what_each_kind_of_result_allows():
         ({"out/2.jpg.overview.jpg": LABELS}, "out/2.jpg.overview.jpg cannot be scored"),
         (
             {"out/2.png": LINES, "truth/2/a.png": LABELS, "truth/2/b.png": LABELS.T},
-            "truth/2 has shape",
+            "truth/2/b.png has shape (72, 60), expected (60, 72) like truth/2/a.png",
         ),
     ],
 )
@@ -179,11 +179,15 @@ CORNER = np.pad(np.ones((9, 9), bool), ((0, 51), (0, 63)))
 RIM = (np.hypot(*np.ogrid[-30:30, -36:36]) < 24) & ~DISC
 
 
+def classes(disc, corner):
+    return np.uint8([[0, 0, 0], disc, corner])[DISC + 2 * CORNER]
+
+
 @pytest.mark.parametrize(
     ("truth", "options", "figure"),
     [
-        (np.uint8([[0, 0, 0], [40, 110, 30], [180, 110, 30]])[DISC + 2 * CORNER], "--figure nonzero", DISC | CORNER),
-        (np.uint8([[0, 0, 0], [128, 0, 0], [32, 0, 0]])[DISC + 2 * CORNER], "--figure nonzero", DISC | CORNER),
+        (classes([40, 110, 30], [180, 110, 30]), "--figure nonzero", DISC | CORNER),
+        (classes([128, 0, 0], [32, 0, 0]), "--figure nonzero", DISC | CORNER),
         (np.uint8(DISC + 255 * RIM), "--void 255", DISC),
         (np.uint8(38 * DISC + 200 * CORNER), "--figure 38", DISC),
     ],

@@ -42,7 +42,11 @@ def as_contours(
         raise ValueError(f"{path} holds NaN or infinity, expected finite strengths")
     if white is not None:
         values = scaling.rescaled(values, 0, white)
-    full = _white(path, values, "--white")
+    if (full := _white(values)) is None:
+        raise ValueError(
+            f"{path} holds {values.dtype} from {values.min():g} to {values.max():g}, expected "
+            "values from 0 to 1 or over the range of 8 or 16 bits; give full strength with --white"
+        )
     if lines is None and np.median(values) > full / 2:
         if np.median(values) < 0.9 * full:
             raise ValueError(
@@ -52,15 +56,11 @@ def as_contours(
     return values if lines != "dark" else ~values if values.dtype == bool else full - values
 
 
-def _white(path: PathLike, values: NDArray[Any], option: str) -> int:
+def _white(values: NDArray[Any]) -> int | None:
+    """None if the values fill only a sliver of their type, or it has no range."""
     low, high = float(values.min()), float(values.max())
     white = scaling.nominal_white(values.dtype, low, high)
-    if white is None or (white > 1 and scaling.is_sliver(high, white)):
-        raise ValueError(
-            f"{path} holds {values.dtype} from {low:g} to {high:g}, expected values from 0 to 1 or "
-            f"over the range of 8 or 16 bits; say what they mean with {option}"
-        )
-    return white
+    return None if white and white > 1 and scaling.is_sliver(high, white) else white
 
 
 def read_soft_mask(
@@ -88,7 +88,7 @@ def read_soft_mask(
         mask = plain * np.uint8(255)
     elif figure is None or isinstance(figure, str):
         values = _brightness(path, decoded, ignored, option if figure is None else None)
-        mask = _over_a_byte(path, values, option)
+        mask = _over_a_byte(path, values, option if figure is None else None)
         if figure is None and is_truth and not stored.is_lossy(path) and decoded.alpha is None:
             _refuse_classes(path, mask, values)
     else:
@@ -117,6 +117,10 @@ def _brightness(
         return decoded.alpha * ~ignored
     samples = decoded.samples * ~ignored[..., None]
     values = samples.max(axis=2)
+    if option and decoded.indices is not None:
+        indices, shades = (len(np.unique(each[~ignored])) for each in (decoded.indices, values))
+        if shades <= 2 and indices > shades:  # the palette hides a class
+            raise ValueError(_classes(path, "palette indices", option))
     if stored.is_grey(samples):
         return values
     hue = samples.reshape(values.size, -1)[values.argmax()] / values.max()
@@ -130,17 +134,22 @@ def _brightness(
     return values / values.max()
 
 
-def _over_a_byte(path: PathLike, values: NDArray[Any], option: str) -> Bytes:
+def _over_a_byte(path: PathLike, values: NDArray[Any], option: str | None) -> Bytes:
+    """With an `option` to name, values on no known scale are refused."""
     lit = values > 0
     if (values[lit] == values.max()).all():
         return lit * np.uint8(255)
-    return scaling.quantised(scaling.rescaled(values, 0, _white(path, values, option)))
+    white = _white(values)
+    if white is None and option:
+        raise ValueError(_classes(path, f"values up to {values.max():g}", option))
+    fallback = 255 if values.dtype == np.uint8 else float(values.max())
+    return scaling.quantised(scaling.rescaled(values, 0, white or fallback))
 
 
 def _refuse_classes(
     path: PathLike, mask: Bytes, values: NDArray[Any], option: str = "--figure"
 ) -> None:
-    """A mask is ground, figure, the band and blurs between them. A class is flat, or nearly black."""
+    """A mask is ground, figure, the band and blurs between. A class is flat, or nearly black."""
     low, high = mask.min(), mask.max()
     between = (values > values.min()) & (values < values.max()) & (mask != BAND)
     flat = between & ~beside_boundary(values)
@@ -152,7 +161,8 @@ def _refuse_classes(
 
 
 def _classes(path: PathLike, what: str, option: str) -> str:
+    void = ", and which is not scored with --void" if option == "--figure" else ""
     return (
-        f"{path} holds several {what} that look like classes, expected one figure on black; say "
-        f"which count with {option} nonzero|bright|1,2, and which is not scored with --void"
+        f"{path} holds several {what} that may be classes, expected one figure on black; say "
+        f"which count with {option} nonzero|bright|1,2{void}"
     )

@@ -13,7 +13,7 @@ from figureground.cli.options import json_option, threads_option
 from figureground.io import files
 from figureground.metrics import folders, inputs, plots
 from figureground.metrics import reports as scoring
-from figureground.metrics.folders import LABELS, SCENE, UCM, Pair
+from figureground.metrics.folders import LABELS, MASKS, SCENE, UCM, Pair
 
 _EXISTING = click.Path(exists=True, path_type=Path)
 _PLOT_FORMATS = ("png", "pdf", "svg")
@@ -98,8 +98,8 @@ def boundaries(
     """ODS, OIS and AP of boundaries, as in the BSDS benchmark.
 
     Each of RESULTS is a folder of grey pictures or .npy arrays of boundary strength, of .mat
-    files with ucm2, segs or one map, or of what `figureground segment` wrote. A truth is a BSDS .mat file,
-    a label map or a drawing of boundaries.
+    files with ucm2, segs or one map, or of what `figureground segment` wrote. A truth is a BSDS
+    .mat file, a label map or a drawing of boundaries.
     """
     paired = _paired(results, truth, (SCENE, UCM, LABELS))
     if plot is not None:
@@ -180,7 +180,7 @@ def masks(
     """
     if no_band and options["void"] is not None:
         raise click.UsageError("give --no-band or --void, not both")
-    paired = _paired(results, truth, ())
+    paired = _paired(results, truth, MASKS)
     reports = {
         folder: scoring.masks(pairs, band=not no_band, **options) for folder, pairs in paired
     }
@@ -195,7 +195,7 @@ def clips(results: Sequence[Path], truth: Path, as_json: bool, **options: Any) -
 
     The masks in one folder are a clip, whose first frame is not scored.
     """
-    paired = _paired(results, truth, ())
+    paired = _paired(results, truth, MASKS)
     _print(
         {folder: scoring.clips(pairs, **options) for folder, pairs in paired},
         as_json,

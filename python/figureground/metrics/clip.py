@@ -49,7 +49,7 @@ def clips(results: Iterable[Iterable[Any]], truths: Iterable[Iterable[Any]]) -> 
 def _scores(found: Mask, wanted: Mask) -> tuple[float, float]:
     from scipy import spatial
 
-    j = 1 - np.count_nonzero(found != wanted) / max(np.count_nonzero(found | wanted), 1)
+    j = 1 - int((found != wanted).sum()) / max(int((found | wanted).sum()), 1)
     ours, theirs = np.argwhere(_outline(found)), np.argwhere(_outline(wanted))
     if len(ours) == 0 or len(theirs) == 0:
         return j, float(len(ours) == len(theirs))

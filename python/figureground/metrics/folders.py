@@ -14,9 +14,11 @@ from figureground.io.records import Record
 from figureground.segmentation import scene
 
 # What `figureground segment` appends to a photo's name.
-SCENE, UCM, LABELS, _OVERVIEW = (
-    records.SUFFIXES[kind] for kind in ("scene", "ucm", "labels", "overview")
-)
+SCENE, UCM, LABELS = (records.SUFFIXES[kind] for kind in ("scene", "ucm", "labels"))
+#: Those of `figureground extract` that hold a mask, the most exact first.
+MASKS = tuple(records.CUTOUT_TAG + end for end in (".mask.png", ".png", ".webp", ".tif"))
+# The tag of each ending that our commands write, the longest first.
+_TAGS = {tag + end: tag for tag, ends in reversed(records.ENDINGS.items()) for end in ends}
 
 _SUFFIXES = IMAGE_SUFFIXES | {".mat", ".npy", ".npz"}
 
@@ -36,7 +38,7 @@ class Pair:
 def pairs(results: Path, truths: Path, own_endings: Sequence[str]) -> list[Pair]:
     """Every result with its truth, in order of name. One without the other is an error.
 
-    Of the files that `figureground segment` writes for a photo, the first of `own_endings` counts.
+    Of the files that our commands write for a photo, the first of `own_endings` counts.
     """
     chosen = {}
     for name, paths in _by_name(results).items():
@@ -44,8 +46,7 @@ def pairs(results: Path, truths: Path, own_endings: Sequence[str]) -> list[Pair]
         own = [path for path in own if _is_current(path)]
         others = [path for path in paths if not _ending(path)]
         if not own and not others:
-            wanted = " or ".join(own_endings)
-            wanted = f"a current {wanted} from `segment --write`" if wanted else "a mask"
+            wanted = f"a current {' or '.join(own_endings)}"
             raise ValueError(f"{paths[0]} cannot be scored this way, expected {wanted} beside it")
         chosen[name] = _only(others + [path for path in own if _ending(path) == _ending(own[0])])
 
@@ -79,7 +80,7 @@ def read_result(path: Path, variables: Sequence[str], *, as_labels: bool = False
         array = stored.read_npy(path)
     elif suffix == ".mat":
         array = matlab.read_any(path, variables)
-    elif _ending(path) == LABELS:
+    elif _ending(path) in (LABELS, records.WIDE_LABELS):
         return [annotations.read_labels(path)]
     elif as_labels:
         return annotations.read_segmentations(path)  # which refuses a map of boundaries
@@ -107,22 +108,19 @@ def _by_name(root: Path) -> dict[str, list[Path]]:
 
 
 def _is_current(path: Path) -> bool:
-    """False for a file that a later run of `figureground segment` has left out of date."""
-    record = Record.read(str(path).removesuffix(_ending(path)))
-    return record is None or _ending(path) in record.written.values()
+    """False for a file that a later batch has left out of date."""
+    ending = _ending(path)
+    record = Record.read(str(path).removesuffix(ending) + _TAGS[ending])
+    return record is None or ending.removeprefix(_TAGS[ending]) in record.written.values()
 
 
 def _ending(path: PurePath) -> str:
-    return next((e for e in (SCENE, UCM, LABELS, _OVERVIEW) if path.name.endswith(e)), "")
+    return next((e for e in _TAGS if path.name.endswith(e)), "")
 
 
 def _name(relative: PurePath) -> str:
     """`a/1` for each of a/1.mat, a/1.png, a/1.jpg.png and a/1.jpg.scene.npz."""
-    stem = PurePath(
-        relative.as_posix()
-        .removesuffix(_ending(relative) or relative.suffix)
-        .removesuffix(records.CUTOUT_TAG)
-    )
+    stem = PurePath(relative.as_posix().removesuffix(_ending(relative) or relative.suffix))
     return (stem.with_suffix("") if stem.suffix.lower() in IMAGE_SUFFIXES else stem).as_posix()
 
 

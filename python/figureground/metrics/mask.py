@@ -58,6 +58,5 @@ def binarised(
     scored = np.s_[...] if ignore is None else truth != ignore
     if truth[scored].size == 0:
         raise ValueError(f"{truth_name} is {ignore} everywhere, expected some pixels to score")
-    return inputs.unit_range(name, result)[scored] > 0.5, inputs.unit_range(
-        truth_name, truth[scored]
-    ) > 0.5
+    found = inputs.unit_range(name, result)[scored] > 0.5
+    return found, inputs.unit_range(truth_name, truth[scored]) > 0.5

@@ -137,7 +137,14 @@ def clips(pairs: Sequence[Pair], *, figure: maps.Figure, result_figure: maps.Fig
 
 
 def _people(read: Callable[[Path], Sequence[Any]], paths: Sequence[Path]) -> list[Any]:
-    return [person for path in paths for person in read(path)]
+    people = [(path, person) for path in paths for person in read(path)]
+    first = np.shape(people[0][1])
+    for path, person in people:
+        if np.shape(person) != first:
+            raise ValueError(
+                f"{path} has shape {np.shape(person)}, expected {first} like {paths[0]}"
+            )
+    return [person for _, person in people]
 
 
 def _score(
