@@ -20,10 +20,10 @@ from formats import shapes
 from PIL import Image
 
 import figureground as fg
-from figureground.batch import job, outputs, pools
+from figureground.batch import job, pools, segmenting
 from figureground.batch.inputs import Inputs
-from figureground.batch.recipe import Recipe
 from figureground.batch.run import run
+from figureground.batch.segmenting import Segmenting
 from figureground.cli import main
 from figureground.io import records
 
@@ -235,7 +235,7 @@ def test_mistakes_are_refused_before_any_work(arguments, message):
 def test_labels_past_sixteen_bits_do_not_wrap():
     for count, suffix in [(65535, ".labels.png"), (65536, ".labels.tif"), (9, ".labels.png")]:
         labels = np.arange(1, count + 1, dtype=np.int32)[None]
-        assert outputs.write_labels("a", labels) == suffix
+        assert segmenting.write_labels("a", labels) == suffix
         assert files_in(".") == ["a" + suffix]
         np.testing.assert_array_equal(read("a" + suffix), labels)
 
@@ -269,7 +269,7 @@ def test_only_a_few_jobs_are_handed_over_at_a_time():
             return submit(*arguments)
 
         pool.executor.submit = counting
-        run(inputs, Recipe(), pool, outcomes.append, kinds=("labels",), force=False)
+        run(inputs, Segmenting(), pool, outcomes.append, kinds=("labels",), force=False)
     assert len(outcomes) == 300
     assert max(in_flight) <= 2
 
@@ -278,7 +278,7 @@ def test_a_full_disk_stops_the_batch_with_one_line(monkeypatch):
     def full(*_):
         raise OSError(errno.ENOSPC, "No space left on device")
 
-    monkeypatch.setattr(outputs.Segmented, "write", full)
+    monkeypatch.setattr(segmenting.Segmented, "write", full)
     result = invoke(*(photo(f"{i}.png") for i in range(6)), "--jobs=1")
     assert (result.exit_code, result.stderr) == (1, "Error: [Errno 28] No space left on device\n")
 
@@ -372,18 +372,18 @@ def test_no_picture_in_a_folder_is_passed_over_in_silence():
 
 
 def test_two_batches_never_write_one_photo_s_results_at_once(monkeypatch):
-    name, write, both_ready = photo("1.png"), outputs.Segmented.write, threading.Barrier(2)
-    writers, compute = [], Recipe.run
+    name, write, both_ready = photo("1.png"), segmenting.Segmented.write, threading.Barrier(2)
+    writers, compute = [], Segmenting.run
 
     def slowly(result, kind, stem):
         writers.append(len(result.regions))
         time.sleep(0.05)
         return write(result, kind, stem)
 
-    monkeypatch.setattr(Recipe, "run", lambda *a: (compute(*a), both_ready.wait(60))[0])
-    monkeypatch.setattr(outputs.Segmented, "write", slowly)
+    monkeypatch.setattr(Segmenting, "run", lambda *a: (compute(*a), both_ready.wait(60))[0])
+    monkeypatch.setattr(segmenting.Segmented, "write", slowly)
     stem, kinds = str(Path("out", name).absolute()), ("labels", "ucm", "scene")
-    jobs = [job.Job(name, stem, Recipe(n_regions=n), kinds, False, 1) for n in (2, 3)]
+    jobs = [job.Job(name, stem, Segmenting(n_regions=n), kinds, False, 1) for n in (2, 3)]
     with ThreadPoolExecutor(2) as pool:
         assert {outcome.status for outcome in pool.map(job.process, jobs)} == {"done"}
     assert writers in ([2, 2, 2, 3, 3, 3], [3, 3, 3, 2, 2, 2])
@@ -410,7 +410,7 @@ def test_photos_that_shared_a_dying_worker_are_tried_again_alone():
 
     inputs, outcomes = Inputs(map(photo, ("a.png", "killer.png", "z.png")), "out"), []
     pool = pools.Pool(Cluster(), 9, 1)
-    run(inputs, Recipe(), pool, outcomes.append, kinds=("labels",), force=False)
+    run(inputs, Segmenting(), pool, outcomes.append, kinds=("labels",), force=False)
     assert [outcome.status for outcome in outcomes] == ["done", "failed", "done"]
 
 

@@ -1,1 +1,1 @@
-"""Segmenting many files: find them, then bring each one's results up to date, here or on Dask."""
+"""Many photos: find them, then bring each one's results up to date, here or on Dask."""

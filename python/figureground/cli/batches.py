@@ -48,7 +48,7 @@ def batch_options(kinds: Collection[str], default: str) -> Decorator:
             "--jobs",
             type=click.IntRange(min=1),
             metavar="N",
-            help="Work on at most N photos at once; they share the cores.  [default: one for each core]",
+            help="Work on at most N photos at once.  [default: one for each core]",
         ),
         click.option(
             "--scheduler", metavar="ADDRESS", help="Run on a Dask cluster with shared storage."

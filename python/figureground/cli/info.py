@@ -18,6 +18,7 @@ _EXTRAS = {  # the modules that each one installs
     "video": ("av",),
     "plot": ("matplotlib",),
     "label": ("bottle",),
+    "sklearn": ("sklearn",),
     "train": ("onnx", "onnxscript", "sklearn", "timm", "torch", "transformers"),
 }
 

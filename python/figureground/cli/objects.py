@@ -40,12 +40,13 @@ def command(paths: tuple[str, ...], output: str, **options: Any) -> None:
     \b
       DIR/a/1.jpg.objects.png           the objects, numbered from back to front
       DIR/a/1.jpg.objects.overview.jpg  a picture to look at
-      DIR/a/1.jpg.objects.coco.json     and DIR/objects.coco.json for all the photos
+      DIR/a/1.jpg.objects.coco.json     and DIR/objects.coco.json for the whole batch
       DIR/a/1.jpg.objects.labelme.json  with --write labelme
       DIR/a/1.jpg.objects.ora           with --write layers: for GIMP and Krita
     """
     checks.number("--min-confidence", options["min_confidence"], 0, 1)
-    batch, recipe = Batch.of(options), Finding(**options | {"model": named_model(options["model"])})
+    options["model"] = named_model(options["model"])
+    batch, recipe = Batch.of(options), Finding(**options)
     object_model(model(recipe.model))
     inputs, parts, whole = Inputs(paths, output), {}, Path(output, "objects.coco.json")
     if "coco" in batch.kinds:

@@ -132,6 +132,7 @@ def recipe_from(options: dict[str, Any]) -> Segmenting:
         checks.number("--threshold", options["threshold"], 0, 1)  # click lets NaN through
         if options["n_regions"] is not None:
             raise click.UsageError("give --regions or --threshold, not both")
-    recipe = Segmenting(**options | {"cues": named_model(options["cues"])})
+    options = options | {"cues": named_model(options["cues"])}
+    recipe = Segmenting(**options)
     cue_model(model(recipe.cues))
     return recipe

@@ -1,6 +1,7 @@
 """Photos beside their cutouts, for checking many at a glance."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont
@@ -30,7 +31,7 @@ def _cell(caption: str, photo: Picture, result: PathLike) -> Image.Image:
     ImageDraw.Draw(cell).text((0, 2), caption, "black", ImageFont.load_default(13))
     cell.paste(_thumbnail(photo), (0, _CAPTION))
     stored = decoding.read_file(result)
-    cutout = _thumbnail(read_image(stored.samples))
+    cutout = _thumbnail(replace(read_image(stored.samples), profile=stored.profile))
     if stored.alpha is not None:
         opacity = sampled(stored.alpha, (cutout.height, cutout.width))
         squares = (np.indices(opacity.shape) // _SQUARE).sum(axis=0) % 2

@@ -44,9 +44,9 @@ class Layout:
             return figure
         if isinstance(self.background, Picture):
             ground = _covering(self.background, box.shape, picture.profile)
-        else:
-            ground = _within(blurred_ground(picture.rgb8(), rgba[..., 3], threads), box, "edge")
-        return _over(figure, ground)
+            return _over(figure, ground, (0, _white(figure)))
+        ground = _within(blurred_ground(picture.rgb8(), rgba[..., 3], threads), box, "edge")
+        return _over(figure, ground, picture.value_range if _own_type(picture) else (0, 255))
 
     def _box(self, alpha: Bytes) -> Box:
         if not (self.crop and alpha.any()):
@@ -71,16 +71,26 @@ def _read_background(background: Any) -> Picture | str | None:
     if isinstance(background, tuple | list) and np.ndim(background) == 1:
         if len(background) != 3:
             raise ValueError(f"background is {background}, expected (red, green, blue)")
-        background = np.uint8([[[checks.integer("background", v, 0, 255) for v in background]]])
+        background = np.array(
+            [[[checks.integer("background", v, 0, 255) for v in background]]], "u1"
+        )
     return read_image(background)
+
+
+def _own_type(picture: Picture) -> type[np.generic] | None:
+    """In which to save `picture.samples`. Signed values and floats on other scales have none."""
+    samples = picture.samples
+    if samples is not None and samples.dtype in (np.uint8, np.uint16):
+        return samples.dtype.type
+    is_unit = samples is not None and samples.dtype.kind == "f" and picture.value_range == (0, 1)
+    return np.float32 if is_unit else None
 
 
 def _at_own_depth(picture: Picture, rgba: Bytes) -> NDArray[Any]:
     """The source's own samples where the figure is opaque, and its recovered colours elsewhere."""
-    samples = picture.samples
-    if samples is None or not (samples.dtype == np.uint16 or picture.value_range == (0, 1)):
+    samples, dtype = picture.samples, _own_type(picture)
+    if samples is None or dtype is None:
         return rgba
-    dtype = np.uint16 if samples.dtype == np.uint16 else np.float32
     black, white = picture.value_range
     deep = np.empty(rgba.shape, dtype)
     for rows in scaling.bands_of(rgba):
@@ -89,7 +99,7 @@ def _at_own_depth(picture: Picture, rgba: Bytes) -> NDArray[Any]:
             rgba[rows, :, :3] - picture.pixels[rows] * np.float32(255 / _white(picture.pixels))
         ) * (alpha < 255)
         own = (samples[rows] + change * np.float32((white - black) / 255)) * (alpha > 0)
-        deep[rows, :, :3] = own.round().clip(0, 65535) if dtype == np.uint16 else own
+        deep[rows, :, :3] = own if dtype is np.float32 else own.round().clip(0, _white(deep))
         deep[rows, :, 3:] = alpha * np.float32(_white(deep) / 255)
     return deep
 
@@ -130,14 +140,16 @@ def blurred_ground(rgb: Bytes, alpha: Bytes, threads: int) -> Bytes:
     return resized(blurred, alpha.shape[:2])
 
 
-def _over(figure: NDArray[Any], ground: Bytes) -> NDArray[Any]:
-    if figure.dtype == np.uint8:
+def _over(figure: NDArray[Any], ground: Bytes, tones: scaling.Range) -> NDArray[Any]:
+    """`tones` are the ground's black and white among the figure's values."""
+    if figure.dtype == np.uint8 and tones == (0, 255):
         canvas, layer = Image.fromarray(np.ascontiguousarray(ground)), Image.fromarray(figure)
         canvas.paste(layer, mask=layer)
         return np.asarray(canvas)
     flat, white = np.empty(ground.shape, figure.dtype), np.float32(_white(figure))
     for rows in scaling.bands_of(flat):
         alpha = figure[rows, :, 3:] / white
-        mixed = alpha * figure[rows, :, :3] + (1 - alpha) * (ground[rows] * (white / 255))
-        flat[rows] = mixed if white == 1 else mixed.round()
+        behind = tones[0] + ground[rows] * np.float32((tones[1] - tones[0]) / 255)
+        mixed = alpha * figure[rows, :, :3] + (1 - alpha) * behind
+        flat[rows] = mixed if white == 1 else mixed.round().clip(0, white)
     return flat
