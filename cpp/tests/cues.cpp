@@ -59,7 +59,7 @@ TEST_CASE("Lab of pure red") {
 
 TEST_CASE("half-disc gradients are the direct χ² distances") {
   Workers workers;
-  const Grid<float> values = noise({45, 80});
+  Grid<float> values = noise({45, 80});
   for (float& value : values.values()) value = std::floor(4 * value);
   const std::array<Disc, 2> discs{{{0, 3}, {0, 5}}};
   const auto found = half_disc_gradients(values, {4, 0, 1, 0.5F}, discs, workers);

@@ -30,7 +30,7 @@ Graph<Real> cycles(Node count, Node length, Real turn) {
 }
 
 Graph<float> photo_graph(Shape shape, Workers& workers) {
-  const Grid<float> edges = noise(shape);
+  Grid<float> edges = noise(shape);
   for (Index p = 0; p < edges.size(); ++p)
     edges[p] = p % shape.cols % 20 == 9 ? 0.4F : edges[p] / 20;
   const auto links = ordering_links(edges, noise(shape, 2), {}, {}, workers);

@@ -19,7 +19,7 @@ Grid<std::uint8_t> noisy_colours(Shape shape) {
 Hierarchy enlarged_hierarchy(Shape shape, Workers& workers) {
   Grid<std::complex<float>> vectors(shape, 3);
   std::ranges::copy(noise(shape, 3).values(), vectors.row(0));
-  const Grid<float> contours =
+  Grid<float> contours =
       spectral_contours(vectors, std::array{0.F, 1.F, 2.F}, 8, {}, workers);
   mix_contours(noise(shape, 8), contours, 0.3F, 0.5F, workers);
   const Hierarchy small = owt_ucm(contours, {}, 10, workers);
@@ -58,7 +58,7 @@ TEST_CASE("an island's outline is one arc") {
 
 TEST_CASE("regions are split, measured and found to touch") {
   Workers workers;
-  const auto labels = grid_of<Label>({2, 3}, {7, 4, 4, 0, 7, 7});
+  auto labels = grid_of<Label>({2, 3}, {7, 4, 4, 0, 7, 7});
   CHECK(split_connected(labels, workers) == std::vector{0, 7, 4, 7});
   CHECK(listed(labels) == std::vector{1, 2, 2, 0, 3, 3});
   const auto values = grid_of<float>({2, 3}, {1, 2, 3, 4, 5, 6});
@@ -105,7 +105,7 @@ TEST_CASE("regrouping merges first what its weights call alike") {
 TEST_CASE("hierarchies of any shape are connected, complete, and survive ucm2") {
   Workers workers;
   for (const Shape shape : kDegenerateShapes) {
-    const Hierarchy whole = enlarged_hierarchy(shape, workers);
+    Hierarchy whole = enlarged_hierarchy(shape, workers);
     CHECK(std::ssize(whole.tree.levels) == whole.tree.leaves - 1);
     CHECK(std::ranges::is_sorted(whole.tree.levels));
     const Grid<float> ucm2 = to_ucm2(whole.leaves, whole.tree, workers);

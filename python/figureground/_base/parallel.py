@@ -1,9 +1,9 @@
-"""Two jobs at once. A small network gains more from that than from two threads of its own."""
+"""Several jobs at once. A small network gains more from that than from threads of its own."""
 
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from concurrent.futures import Future
-from typing import TypeVar
+from typing import Any, TypeVar
 
 First = TypeVar("First")
 Second = TypeVar("Second")
@@ -28,3 +28,16 @@ def side_by_side(
     except RuntimeError:  # no thread is to be had, as under a memory cap or at exit
         help_out()
     return first(threads // 2), pending.result()
+
+
+def mapped(job: Callable[[First], Second], items: Sequence[First], threads: int) -> list[Second]:
+    """In order, with one thread for each call."""
+    if threads == 1 or len(items) < 2:
+        return [job(item) for item in items]
+    results: list[Any] = [None] * len(items)
+    results[::2], results[1::2] = side_by_side(
+        lambda share: mapped(job, items[::2], share),
+        lambda share: mapped(job, items[1::2], share),
+        threads,
+    )
+    return results

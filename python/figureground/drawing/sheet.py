@@ -27,9 +27,7 @@ def overview(
     mean_order: Floats,
 ) -> Image.Image:
     """The photo, its hierarchy's boundaries, `regions` in their mean colours, and their order."""
-    full = leaves.shape[0], leaves.shape[1]
-    zoom = _LONGEST_SIDE // max(full)
-    shape = (full[0] * zoom, full[1] * zoom) if zoom else panels.shrunk_to_fit(full, _LONGEST_SIDE)
+    shape = _panel_shape(*leaves.shape)
     labels, leaves = (sampled(m, shape) for m in (regions, leaves))
     strength = panels.lines(leaves, partial(core.levels_between, tree))
     outlines = panels.lines(labels, lambda *_: _OUTLINE_OPACITY)
@@ -55,9 +53,31 @@ def overview(
     return _sheet(pictures, shape)
 
 
+def objects_sheet(image: Bytes, profile: bytes | None, labels: Labels, count: int) -> Image.Image:
+    """The photo, and its objects tinted from back to front and numbered."""
+    shape = _panel_shape(*labels.shape)
+    labels, photo = sampled(labels, shape), panels.photo(image, profile, shape)
+    tints = colours.ramp(np.arange(count + 1) / max(count, 1))
+    tints[0] = _PAPER
+    tinted = Image.blend(photo, panels.painted(labels, tints), 0.6)
+    tinted.paste("black", mask=panels.lines(labels + 1, lambda *_: _OUTLINE_OPACITY))
+    draw, font = ImageDraw.Draw(tinted), ImageFont.load_default(_FONT_SIZE)
+    for label in np.unique(labels[labels > 0]):
+        pixels = np.argwhere(labels == label)
+        row, column = pixels[np.abs(pixels - pixels.mean(axis=0)).sum(axis=1).argmin()]
+        draw.text((column, row), str(label), _PAPER, font, "mm", stroke_width=2, stroke_fill=_TEXT)
+    return _sheet({"Photo": photo, f"{count} object{'s' * (count != 1)}": tinted}, shape)
+
+
+def _panel_shape(height: int, width: int) -> Shape:
+    if zoom := _LONGEST_SIDE // max(height, width):
+        return height * zoom, width * zoom
+    return panels.shrunk_to_fit((height, width), _LONGEST_SIDE)
+
+
 def _sheet(pictures: dict[str, Image.Image], shape: Shape) -> Image.Image:
     """Lay out the panels, with the order's legend over the last."""
-    columns = 2 if shape[1] >= shape[0] else 4
+    columns = 2 if shape[1] >= shape[0] else len(pictures)
     width = max(shape[1], _NARROWEST_COLUMN)
     step_x, step_y = width + _GAP, shape[0] + _CAPTION_HEIGHT + _GAP
     size = columns * step_x + _GAP, len(pictures) // columns * step_y

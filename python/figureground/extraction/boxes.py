@@ -89,9 +89,6 @@ class Box(NamedTuple):
         left, top = self.left * new[1] // old[1], self.top * new[0] // old[0]
         return Box(left, top, -(-self.right * new[1] // old[1]), -(-self.bottom * new[0] // old[0]))
 
-    def holds_box(self, other: "Box") -> bool:
-        return self.joined(other) == self
-
     def holds(self, marks: NDArray[np.int32], shape: tuple[int, int]) -> NDArray[np.bool_]:
         """Which of some pixels, by their number in raster order, lie within."""
         rows, cols = np.divmod(marks, shape[1])

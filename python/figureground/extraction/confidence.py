@@ -4,23 +4,28 @@ import numpy as np
 
 from figureground._base.types import Floats
 from figureground.extraction.hints import Hints
+from figureground.extraction.look import Look
 from figureground.extraction.selection import Selection
 from figureground.models.objects import WHOLE, ObjectModel
 
 _MARGIN = 2.0  # log-odds, on either side of the threshold
 
 
+def stability(look: Look) -> float:
+    """How little the mask hangs on its threshold, from 0 to 1."""
+    sure, possible = (np.count_nonzero(look.log_odds > level) for level in (_MARGIN, -_MARGIN))
+    return sure / max(possible, 1)
+
+
 def features(selection: Selection, hints: Hints) -> Floats:
     look = selection.look
-    sure, possible = (np.count_nonzero(look.log_odds > level) for level in (_MARGIN, -_MARGIN))
-    stability, agreement = _logit(sure / max(possible, 1)), _logit(selection.agreement)
     is_first_click = hints.box is None and hints.figure.size + hints.ground.size == 1
     unhinted = hints.box is None and hints.figure.size == 0
     values = [
         1,
         look.expected_iou,
-        stability,
-        agreement,
+        _logit(stability(look)),
+        _logit(selection.agreement),
         look.kinds[WHOLE],
         is_first_click,
         hints.box is not None,

@@ -95,7 +95,8 @@ class Cutout:
         request, window = self._origin.request, self._assignment.window
         inside = window.enlarged(self._assignment.figure, request.threads, as_mask=True)
         least = max(_SPECK * inside.size, min(_LEAST_SPECK, inside.size / 100))
-        core.remove_specks(inside.view(np.uint8), least, request.threads)
+        if np.count_nonzero(inside[::2]) > 2 * least:  # or else the speck is the figure
+            core.remove_specks(inside.view(np.uint8), least, request.threads)
         mask = window.placed(inside)
         self._hints.impose(mask, request.picture.mask)
         return mask

@@ -20,6 +20,8 @@ _LEAST_SPAN = 28  # pixels, and
 _MOST_ELONGATION = 2.5  # of an object, as the training views framed it
 _CLICK_DENSITY = 0.13  # under a blur of 2 pixels a line has 0.2, and a lone pixel 0.04
 _MOST_CLICKS = 64
+_ROOM_IN_BOX, _LEAST_CUT = 0.15, 0.15  # of a box: from a side inwards, and along it
+_SAME_COLOUR = 32  # grey levels
 _MOST_COARSER = 6  # a look at a view this many times as wide adds nothing
 
 
@@ -64,6 +66,24 @@ class Look:
         shared = np.count_nonzero(self.mask & (other.seen_from(self.window) > 0))
         shared *= self.window.box.area / self.mask.size
         return min(shared / max(self.area + other.area - shared, 1e-9), 1)
+
+    def up_to_cut(self, box: Box) -> "Look":
+        """The network expects room in a box, and stops short of a side that cuts the object."""
+        log_odds, within = self.log_odds.copy(), np.zeros(self.window.shape, bool)
+        within[self.window.to_grid(box).slices] = True
+        for turns in range(4):
+            odds, pixels = np.rot90(log_odds, turns), np.rot90(self.window.pixels, turns)
+            left, top, right, bottom = Box.around(np.rot90(within, turns))
+            if top < 2:
+                continue
+            inset = top + round(_ROOM_IN_BOX * (bottom - top))
+            strip = pixels[top - 2 : inset + 1, left:right].astype(np.int16)
+            goes_on = (np.abs(strip - strip[-1]).max(axis=(0, 2)) < _SAME_COLOUR) & (
+                odds[inset, left:right] > 0
+            )
+            if goes_on.mean() > _LEAST_CUT:
+                odds[top:inset, left:right][:, goes_on] = odds[inset, left:right][goes_on]
+        return replace(self, log_odds=log_odds)
 
     def averaged(self, *others: "Look") -> "Look":
         """With other looks, where they saw too; each counts by the IoU that it expects."""

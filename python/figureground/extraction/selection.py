@@ -23,6 +23,7 @@ _SETTLED, _STEADY = 0.25, 0.8
 _FIRST_ZOOM, _ZOOM = 0.25, 0.15
 _CENTRAL = 0.9  # of the greatest depth within an object: ground hints this deep may reject it
 _SAME_OBJECT = 0.7  # IoU
+_FILLED = 0.7  # of a frame's sides, that a mask lies along
 _MOST_REJECTIONS = 4
 
 
@@ -46,13 +47,25 @@ def select(request: Request, new: Hints, earlier: Selection | None) -> Selection
         return replace(_corrected(request, earlier.look), is_given=is_given)
     shape = request.picture.shape
     if hints.box is not None:
-        window = view(request, framing(hints.box, _BOX_MARGIN, shape))
-        return _agreed(*_two_looks(request, window, window, mirrored=True))
+        return _in_box(request, hints.box)
     whole = view(request, frame(shape))
     if hints.figure.size:
         near = view(request, _around_marks(request, frame(shape), _FIRST_ZOOM))
         return _closer(request, *_two_looks(request, whole, near, mirrored=near.box == whole.box))
     return _closer(request, look(request, whole, _remembered(request, whole)))
+
+
+def _in_box(request: Request, box: Box) -> Selection:
+    shape = request.picture.shape
+    window = view(request, framing(box, _BOX_MARGIN, shape))
+    found = _agreed(*_two_looks(request, window, window, mirrored=True))
+    mask = found.look.mask
+    if box == frame(shape) and np.mean([mask[0], mask[-1], mask[:, 0], mask[:, -1]]) > _FILLED:
+        # That is the ground: the box has said nothing.
+        unboxed = replace(request, hints=replace(request.hints, box=None))
+        if (main := select(unboxed, unboxed.hints, None)).look.bounds is not None:
+            return main
+    return replace(found, look=found.look.up_to_cut(box))
 
 
 def _two_looks(
@@ -135,8 +148,8 @@ def _main_object_despite(request: Request, ground: Marks, earlier: Selection | N
     unhinted = replace(request, hints=Hints())
     found = earlier or select(unhinted, Hints(), None)
     rejected = found.rejected
-    while len(rejected) < _MOST_REJECTIONS and _rejects(request, ground, found.look):
-        rejected = (*rejected, found.look)
+    while len(rejected) < _MOST_REJECTIONS and (part := _rejected(request, ground, found.look)):
+        rejected = (*rejected, part)
         found = _closer(unhinted, _without(look(unhinted, _erased(request, rejected)), rejected))
         found, ground = replace(found, look=_without(found.look, rejected)), request.hints.ground
     if (found.look.mask & found.look.window.marked(request.hints.ground)).any():
@@ -144,18 +157,19 @@ def _main_object_despite(request: Request, ground: Marks, earlier: Selection | N
     return Selection(_without(found.look, rejected), found.agreement, rejected)
 
 
-def _rejects(request: Request, ground: Marks, found: Look) -> bool:
+def _rejected(request: Request, ground: Marks, found: Look) -> Look | None:
+    """The pieces that the marks lie on, if a click there would select them."""
     hit = found.window.marked(ground) & found.mask
     if not hit.any():
-        return False
-    depth = core.gaussian_blur(found.mask.astype(np.float32), np.sqrt(found.mask.sum()) / 6, 1)
+        return None
+    pieces = core.connected_pieces(found.mask)
+    others = found.mask & ~np.isin(pieces, pieces[hit])
+    part = replace(found, log_odds=np.where(others, np.float32(SURELY_GROUND), found.log_odds))
+    depth = core.gaussian_blur(part.mask, np.sqrt(part.mask.sum()) / 6, 1)
     if depth[hit].max() < _CENTRAL * depth.max():
-        return False
-    marks = found.window.marks_on(found.mask, ground)
-    return (
-        look(replace(request, hints=Hints(figure=marks)), found.window).agreement(found)
-        > _SAME_OBJECT
-    )
+        return None
+    clicked = replace(request, hints=Hints(figure=part.window.marks_on(part.mask, ground)))
+    return part if look(clicked, part.window).agreement(part) > _SAME_OBJECT else None
 
 
 def _erased(request: Request, rejected: tuple[Look, ...]) -> Window:

@@ -16,6 +16,7 @@ from figureground.io.images import read_image
 from figureground.io.picture import Picture
 
 FOLDER_RATE = 25  # frames a second
+_SLACK = 0.25  # seconds by which a sound clip may end before its stated length
 # A playlist or a like format could make FFmpeg open other files, or the network.
 _CONTAINERS = "mov,matroska,avi,mpegts,mpeg,flv,ogg,asf,mxf,gif,apng,yuv4mpegpipe,dv"
 
@@ -79,7 +80,12 @@ def read_frames(path: PathLike) -> Iterator[Frame]:
         stream.codec_context.options = {"err_detect": "explode"}  # in place of smearing over damage
         rate = stream.average_rate or stream.guessed_rate or FOLDER_RATE
         try:
-            for packet in container.demux(stream):
+            end = 0.0
+            for packet in container.demux():
+                if packet.pts is not None:
+                    end = max(end, (packet.pts + (packet.duration or 0)) * packet.time_base)
+                if packet.stream is not stream:
+                    continue
                 if packet.is_corrupt:
                     raise EOFError("a frame is cut short")
                 for frame in packet.decode():
@@ -88,6 +94,10 @@ def read_frames(path: PathLike) -> Iterator[Frame]:
                     )
                     yield Frame(_upright(frame, stream.sample_aspect_ratio or 1), seconds)
                     count += 1
+            # Matroska's reader takes the end of a file for the end of the clip.
+            stated = (container.duration or 0) / pyav().time_base
+            if "matroska" in container.format.name and end < stated - _SLACK - 1 / rate:
+                raise EOFError(f"it ends at {float(end):.1f} s of {stated:.1f}")
         except (pyav().FFmpegError, EOFError) as error:
             cause = getattr(error, "strerror", error)
             raise OSError(

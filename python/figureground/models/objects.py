@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import ClassVar, NamedTuple, Self
 
 import numpy as np
@@ -13,6 +14,7 @@ from figureground.models import runtime
 from figureground.models.base import FORMAT, Arrays
 
 ARCHITECTURE = "object-network-1"
+DESCRIBER = "-features"  # ends the name of the graph of an architecture's backbone alone
 BOX, FIGURE, GROUND, PRIOR = range(4)  # the planes of hints, each 0 or 1
 WHOLE, PART, STUFF = range(3)  # what a mask may be of
 CLICK_RADIUS = 1 / 64  # of a view's side
@@ -42,6 +44,17 @@ class ObjectModel:
         """`view` is sRGB, with sides that are multiples of 32, and `hints` is (4, H, W)."""
         log_odds, expected_iou, kinds = self.network.run(threads, image=view, hints=hints)
         return Prediction(log_odds, float(expected_iou), kinds)
+
+    def describe(self, view: Bytes, threads: int) -> list[Floats]:
+        """The backbone's features at strides 8 and 16, channels last, that no hint has touched."""
+        hints = np.zeros((4, *view.shape[:2]), np.uint8)
+        return self._describer.run(threads, image=view, hints=hints)
+
+    @cached_property
+    def _describer(self) -> runtime.Network:
+        return runtime.Network.from_arrays(
+            self.architecture + DESCRIBER, dict(self.network.weights)
+        )
 
     def to_arrays(self) -> Arrays:
         return {**self.network.weights, "calibration": self.calibration}

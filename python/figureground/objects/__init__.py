@@ -1,1 +1,1 @@
-"""The whole objects of a photo, from back to front."""
+"""Whole objects, who hides whom, and layers that can be moved."""

@@ -10,8 +10,8 @@ from figureground.extraction.boxes import Box
 from figureground.segmentation.hierarchy import Hierarchy
 
 _LEAST_SHARE, _MOST_SHARE = 8e-4, 0.7  # of the picture
-_SAME_BOX = 0.6  # IoU
-P = dict(size=0.25, front=1.0, sides=0.5, own=0.5, fill=1.0)
+_SAME_BOX = 0.5  # IoU
+_ORDER_GAIN = 10  # per radian
 
 
 class Proposal(NamedTuple):
@@ -60,13 +60,7 @@ def proposals(hierarchy: Hierarchy, order: Floats, count: int) -> list[Proposal]
 
     share, fill = area / area.max(), area / np.prod(boxes[:, 2:] - boxes[:, :2], axis=1)
     sides = (boxes == (0, 0, width, height)).sum(axis=1)
-    odds = (
-        (died - P["own"] * born)
-        * share ** P["size"]
-        * fill ** P["fill"]
-        * P["sides"] ** sides
-        * (2 + P["front"] * np.tanh(10 * ahead))
-    )
+    odds = (died - born / 2) * share**0.25 * fill * 0.5**sides * (2 + np.tanh(_ORDER_GAIN * ahead))
     found: list[Proposal] = []
     for node in np.argsort(-odds, kind="stable").tolist():
         box = Box(*boxes[node].tolist())

@@ -1,15 +1,15 @@
 """Between PyTorch's object network and the package's model.
 
-Run this module after changing the network and its architecture's name, to write its graph.
+Run this module after changing the network and its architecture's name, to write its graphs.
 """
 
 import torch
 from torch import Tensor, nn
 
 from figureground._base.types import Floats
-from figureground.models.objects import ARCHITECTURE, ObjectModel
+from figureground.models.objects import ARCHITECTURE, DESCRIBER, ObjectModel
 from figureground.training import export
-from figureground.training.objects.network import ObjectNetwork
+from figureground.training.objects.network import ObjectNetwork, hint_pyramid
 
 
 class Deployed(nn.Module):
@@ -24,6 +24,15 @@ class Deployed(nn.Module):
         return outputs.mask[0, 0], outputs.expected_iou[0], outputs.kinds[0].softmax(0)
 
 
+class Describing(Deployed):
+    """From bytes to the features at strides 8 and 16, channels last."""
+
+    def forward(self, image: Tensor, hints: Tensor) -> tuple[Tensor, ...]:
+        planes = image.permute(2, 0, 1)[None].float() / 255
+        features = self.network.encode(planes, hint_pyramid(hints[None].float()))
+        return tuple(maps[0].permute(1, 2, 0) for maps in features[2:4])
+
+
 def to_model(network: ObjectNetwork, calibration: Floats) -> ObjectModel:
     return ObjectModel(export.to_runtime(Deployed(network), ARCHITECTURE), calibration)
 
@@ -35,13 +44,11 @@ def to_network(model: ObjectModel) -> ObjectNetwork:
 
 
 if __name__ == "__main__":
-    example = torch.zeros(96, 128, 4, dtype=torch.uint8)
-    export.write_graph(
-        Deployed(ObjectNetwork(pretrained=False)),
-        ARCHITECTURE,
-        {
-            "image": (example[..., :3].clone(), 0),
-            "hints": (example.permute(2, 0, 1).contiguous(), 1),
-        },
-        ["log_odds", "expected_iou", "kinds"],
-    )
+    untrained = ObjectNetwork(pretrained=False)
+    inputs = {
+        "image": (torch.zeros(96, 128, 3, dtype=torch.uint8), 0),
+        "hints": (torch.zeros(4, 96, 128, dtype=torch.uint8), 1),
+    }
+    outputs = ["log_odds", "expected_iou", "kinds"]
+    export.write_graph(Deployed(untrained), ARCHITECTURE, inputs, outputs)
+    export.write_graph(Describing(untrained), ARCHITECTURE + DESCRIBER, inputs, ["fine", "coarse"])

@@ -45,7 +45,7 @@ class _TransformerBlock(nn.Module):
         return (tokens + self.mlp(tokens)).mT.reshape(planes.shape)
 
 
-def _hint_pyramid(hints: Tensor) -> list[Tensor]:
+def hint_pyramid(hints: Tensor) -> list[Tensor]:
     """At strides 4, 8, 16 and 32."""
     mean = most = hints
     pyramid = []
@@ -91,18 +91,21 @@ class ObjectNetwork(nn.Module):
             nn.Linear(top + third + 3, 128), nn.ReLU(), nn.Linear(128, 4)
         )
 
-    def forward(self, image: Tensor, hints: Tensor) -> Outputs:
-        image, pyramid = (image - self.mean) / self.deviation, _hint_pyramid(hints)
-        features, x = [], image
+    def encode(self, image: Tensor, pyramid: list[Tensor]) -> list[Tensor]:
+        """The backbone's features at strides 2 to 32."""
+        features, x = [], (image - self.mean) / self.deviation
         for stage, block in enumerate(self.backbone):
             x = block(x)
             if 1 <= stage <= len(self.encoder_hints):
                 x = x + _HINT_GAIN * self.encoder_hints[stage - 1](pyramid[stage - 1])
             features.append(x)
+        return features
 
+    def forward(self, image: Tensor, hints: Tensor) -> Outputs:
+        features = self.encode(image, pyramid := hint_pyramid(hints))
         guides = [layer(planes) for layer, planes in zip(self.decoder_hints, pyramid, strict=True)]
-        guides.insert(0, self.detail(image))
-        decoded = {4: self.mix[4](self.lateral[4](x) + _HINT_GAIN * guides[4])}
+        guides.insert(0, self.detail((image - self.mean) / self.deviation))
+        decoded = {4: self.mix[4](self.lateral[4](features[4]) + _HINT_GAIN * guides[4])}
         for stage in (3, 2, 1, 0):
             above = double(self.narrow[stage](decoded[stage + 1]))
             x = self.lateral[stage](features[stage]) + above + guides[stage]
