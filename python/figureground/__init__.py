@@ -10,8 +10,7 @@
 """
 
 import importlib
-from types import ModuleType
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from figureground.extraction import ColourModel, Cutout, extract, matte
 from figureground.graphs.embedding import ConvergenceError, Embedding, angular_embedding
@@ -23,6 +22,8 @@ from figureground.models.cues import Cues, detect_cues
 from figureground.models.loading import load_model
 from figureground.models.objects import ObjectModel
 from figureground.models.settings import Settings
+from figureground.objects.pipeline import objects
+from figureground.objects.things import Object, Objects
 from figureground.segmentation.contours import global_contours, spectral_contours
 from figureground.segmentation.graph import (
     add_ordering,
@@ -37,6 +38,7 @@ from figureground.segmentation.pipeline import segment
 from figureground.segmentation.regions import Regions
 from figureground.segmentation.resolution import enlarge, working_copy
 from figureground.segmentation.scene import Scene, load
+from figureground.segmentation.superpixels import superpixels
 from figureground.video.tracking import Tracker, track
 
 if TYPE_CHECKING:
@@ -53,7 +55,9 @@ __all__ = [
     "Graph",
     "Hierarchy",
     "Model",
+    "Object",
     "ObjectModel",
+    "Objects",
     "Picture",
     "Regions",
     "Scene",
@@ -71,6 +75,7 @@ __all__ = [
     "load_model",
     "matte",
     "metrics",
+    "objects",
     "owt_ucm",
     "pixel_graph",
     "read_image",
@@ -79,14 +84,18 @@ __all__ = [
     "regroup",
     "segment",
     "spectral_contours",
+    "superpixels",
     "track",
     "working_copy",
 ]
 
 
-def __getattr__(name: str) -> ModuleType:
+def __getattr__(name: str) -> Any:
     if name == "metrics":  # on first use, which keeps `import figureground` quick
         return importlib.import_module("figureground.metrics")
+    # Not in `__all__`, so that `import *` and `help` work without scikit-learn.
+    if name in ("SpectralClustering", "SpectralEmbedding"):
+        return getattr(importlib.import_module("figureground.estimators"), name)
     raise AttributeError(f"module 'figureground' has no attribute {name!r}")
 
 

@@ -12,12 +12,13 @@ from figureground._base.native import core
 from figureground._base.threads import thread_count
 from figureground._base.types import Floats
 from figureground.io.images import ImageLike, read_image
+from figureground.io.picture import Picture
 from figureground.models import depth as depth_steps
 from figureground.models.base import Model
 from figureground.models.classic import MERGE_WEIGHTS
-from figureground.models.detection import detect_maps
+from figureground.models.detection import Roles, channel_roles, detect_maps
 from figureground.models.loading import cue_model
-from figureground.models.orientation import MAX_ORIENTATIONS, ORIENTATIONS
+from figureground.models.orientation import MAX_ORIENTATIONS, ORIENTATIONS, orientations_last
 
 _PHOTO_SHARE = 0.6  # a painted contour parts regions less surely than a step in depth does
 
@@ -61,6 +62,7 @@ class Cues:
         known_order: (H, W), larger in front, in steps of φ. It gives each owned contour the size
             of its step, where ownership alone gives only the sign.
         merge_weights: Of a classifier that was fitted to these cues; see `regroup`.
+        orientation_axis: Of `edges`, where its shape could also be a volume's.
         copy: False lets the cues share the memory of maps that will not change.
     """
 
@@ -80,9 +82,10 @@ class Cues:
         figure: ArrayLike | None = None,
         known_order: ArrayLike | None = None,
         merge_weights: ArrayLike | None = None,
+        orientation_axis: int | None = None,
         copy: bool = True,
     ) -> None:
-        strength = unit_map("edges", edges)
+        strength = unit_map("edges", orientations_last(edges, orientation_axis))
         channels = None if oriented is None else np.atleast_3d(unit_map("oriented", oriented))
         if strength.ndim == 3:
             channels = strength if channels is None else channels
@@ -142,15 +145,22 @@ def detect_cues(
     *,
     mask: ArrayLike | None = None,
     value_range: tuple[float, float] | None = None,
+    channel_axis: int | None = None,
+    dark_field: bool | None = None,
     threads: int | None = None,
 ) -> Cues:
     """The contours of a photo and their ownership, at the photo's own resolution.
 
-    `model` is "learned", "classic", or one from `load_model`.
+    `model` is "learned", "classic", or one from `load_model`. The options are `segment`'s.
     """
     detector = cue_model(model, "model")
-    picture = read_image(image, mask=mask, value_range=value_range).shown()
-    maps = detect_maps(detector, picture, thread_count(threads))
+    picture = read_image(image, mask=mask, value_range=value_range, channel_axis=channel_axis)
+    roles = channel_roles(picture, detector, dark_field)
+    return cues_of_picture(picture, detector, roles, thread_count(threads))
+
+
+def cues_of_picture(picture: Picture, model: Model, roles: Roles, threads: int) -> Cues:
+    maps = detect_maps(model, picture.shown(), roles, threads)
     return Cues(**maps._asdict(), copy=False).masked(picture.mask)
 
 

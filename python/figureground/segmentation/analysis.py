@@ -73,7 +73,13 @@ def partition(
     picture: Picture, cues: Cues, contours: Floats, settings: Settings, threads: int
 ) -> Hierarchy:
     """The OWT-UCM of Arbeláez et al. 2011, with calibrated levels."""
-    found = owt_ucm(contours, mask=picture.mask, small_area=settings.small_area, threads=threads)
+    found = owt_ucm(
+        contours,
+        mask=picture.mask,
+        small_area=settings.small_area,
+        orientation_axis=2,
+        threads=threads,
+    )
     if settings.merging:
         found = regroup(found, picture, cues, contours, threads=threads)
     return calibrate(found, settings)

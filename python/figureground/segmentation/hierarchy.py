@@ -13,7 +13,7 @@ from figureground._base.threads import thread_count
 from figureground._base.types import Floats, Labels, PathLike, Tree
 from figureground.io import matlab
 from figureground.models.cues import unit_map
-from figureground.models.orientation import orient
+from figureground.models.orientation import orient, orientations_last
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -119,6 +119,7 @@ def owt_ucm(
     *,
     mask: ArrayLike | None = None,
     small_area: float = 0,
+    orientation_axis: int | None = None,
     threads: int | None = None,
 ) -> Hierarchy:
     """The oriented watershed of a contour map, merged by mean strength (Arbeláez et al. 2011).
@@ -127,13 +128,16 @@ def owt_ucm(
         edges: (H, W, orientations); or (H, W), thick or thin, whose orientation is estimated.
         small_area: Borders of regions up to about this many pixels are weakened. With 0
             the levels are mean strengths; about 20 keeps the specks of a noisy map from lasting.
+        orientation_axis: Needed where the shape could also be a volume's, which is refused: with
+            over 16 orientations, or over 8 and no fewer than the rows or the columns.
 
     >>> edges = np.zeros((2, 5))
     >>> edges[:, 2] = 1
     >>> int(owt_ucm(edges).cut(threshold=0.5).max())
     2
     """
-    kept = None if mask is None else checks.mask("mask", mask, np.shape(edges)[:2])
+    edges = orientations_last(edges, orientation_axis)
+    kept = None if mask is None else checks.mask("mask", mask, edges.shape[:2])
     if kept is not None and not kept.any():
         raise ValueError("every pixel is masked, expected at least one to be kept")
     count = thread_count(threads)

@@ -13,13 +13,17 @@ from figureground.graphs.embedding import SOLVERS, Solver, check_vector_entries
 from figureground.io.images import ImageLike, read_image
 from figureground.io.picture import Picture
 from figureground.models.base import Model
-from figureground.models.cues import Cues, check_shape, detect_cues
+from figureground.models.cues import Cues, check_shape, cues_of_picture
+from figureground.models.detection import Roles, channel_roles
+from figureground.models.fields import within_area
 from figureground.models.loading import cue_model
 from figureground.models.settings import Settings
 from figureground.segmentation.analysis import analyse, at_pixels
 from figureground.segmentation.graph import check_entries
 from figureground.segmentation.resolution import enlarge, working_copy
 from figureground.segmentation.scene import Scene
+
+_FIELD_PIXELS = 4096 * 4096  # small things do not survive shrinking, so only memory limits a field
 
 
 def segment(
@@ -33,6 +37,7 @@ def segment(
     value_range: tuple[float, float] | None = None,
     page: int | None = None,
     channel_axis: int | None = None,
+    dark_field: bool | None = None,
     resolution: Literal["auto", "native"] = "auto",
     keep_stages: bool = False,
     threads: int | None = None,
@@ -50,6 +55,8 @@ def segment(
         value_range: The values of black and white, where the default is wrong.
         page: Which page or frame of a file, from 0.
         channel_axis: Of an array whose channels are all measurements.
+        dark_field: Whether this is a scan of small bright things on a dark ground, which get cues
+            of their own, at up to 16 MP. By default it is recognised, if `cues` is "learned".
         resolution: "auto" works on a copy of about 481×321 and refines the boundaries against
             the full image. "native" works on every pixel, as is always done for your own maps.
         keep_stages: Keep the cues and the embedding on the scene.
@@ -62,20 +69,22 @@ def segment(
     """
     source, settings, threads = _checked(cues, settings, graph, solver, resolution, threads)
     reading = {"mask": mask, "value_range": value_range, "page": page, "channel_axis": channel_axis}
-    own_maps = isinstance(source, Cues)
     if image is None and isinstance(source, Cues):
         image = source.edges
 
-    with timing.recording(timings := {}):
+    timings: dict[str, float] = {}
+    with timing.recording(timings):
         photo = read_image(image, **reading)  # type: ignore[arg-type]
-        picture = photo if own_maps or resolution == "native" else working_copy(photo)
-        found = _cues_of(picture, source, settings, threads)
+        roles = _roles(photo, source, dark_field)
+        picture = photo if resolution == "native" else _at_working_size(photo, roles)
+        found = _cues_of(picture, source, roles, settings, threads)
         analysis = analyse(picture, found, settings, solver, threads)
         scene = enlarge(
             analysis.hierarchy, analysis.order, picture, photo, settings, threads=threads
         )
-    kept = {"cues": found, "embedding": at_pixels(analysis, settings)} if keep_stages else {}
-    return replace(scene, timings=timings, source=getattr(source, "kind", "own"), **kept)
+    if keep_stages:
+        scene = replace(scene, cues=found, embedding=at_pixels(analysis, settings))
+    return replace(scene, timings=timings, source=getattr(source, "kind", "own"))
 
 
 def _checked(
@@ -96,12 +105,31 @@ def _checked(
 
 
 @timing.stage("cues")
-def _cues_of(picture: Picture, source: Model | Cues, settings: Settings, threads: int) -> Cues:
+def _roles(photo: Picture, source: Model | Cues, dark_field: bool | None) -> Roles | None:
+    """None for the user's own maps."""
+    if isinstance(source, Model):
+        return channel_roles(photo, source, dark_field)
+    if dark_field:
+        raise ValueError(f"dark_field is {dark_field}, expected None with your own fg.Cues")
+    return None
+
+
+def _at_working_size(photo: Picture, roles: Roles | None) -> Picture:
+    if roles is None:
+        return photo
+    return within_area(photo, _FIELD_PIXELS) if roles.dark_fields else working_copy(photo)
+
+
+@timing.stage("cues")
+def _cues_of(
+    picture: Picture, source: Model | Cues, roles: Roles | None, settings: Settings, threads: int
+) -> Cues:
     """A picture that a later stage would refuse is refused first."""
     if settings.graph == "pixels":
         check_entries(picture.shape, settings.radius)
         check_vector_entries(picture.shape[0] * picture.shape[1], settings.n_vectors)
     if isinstance(source, Model):
-        return detect_cues(picture, source, threads=threads)
+        assert roles is not None
+        return cues_of_picture(picture, source, roles, threads)
     check_shape(source, picture.shape)
     return source.masked(picture.mask)
