@@ -51,12 +51,10 @@ def _run(kind: str, data: str, output: Path, as_json: bool, **options: Any) -> N
     if output.suffix.lower() != ".npz":  # which also keeps it off the photos and their labels
         raise ValueError(f"cannot write {output}: expected a name ending in .npz")
     trainer = _trainer(kind)
-    reader = (
-        _trainer("objects.corpus").read_folder
-        if kind == "objects"
-        else _trainer("datasets").training_data
-    )
-    examples = reader(Path(data))
+    if kind == "objects":
+        examples = _trainer("objects.corpus").read_folder(Path(data))
+    else:
+        examples = _trainer("datasets").training_data(Path(data))
     output.parent.mkdir(parents=True, exist_ok=True)
     model = trainer.train(examples, threads=thread_count(None), progress=not as_json, **options)
     model.save(output)

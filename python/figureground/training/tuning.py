@@ -92,9 +92,8 @@ class RegionTrial(_Trial):
         """Each photo with its cues and gPb. sPb is kept while the settings that it reads stay."""
         photos = list(zip(self.pictures, self.cues, strict=True))
         if settings.graph == "regions":
-            yield from (
-                (*photo, local_contours(photo[1], threads=self.threads)) for photo in photos
-            )
+            for picture, cues in photos:
+                yield picture, cues, local_contours(cues, threads=self.threads)
             return
         key = asdict(settings) | dict.fromkeys(analysis.LATER_SETTINGS)
         if key != self._spectral_key:
@@ -115,7 +114,8 @@ class RegionTrial(_Trial):
             look = appearance(*maps, self.threads)
             samples.append(core.border_samples(plain.leaves, plain.tree, look, drawn, self.threads))
         weights = fit_merging(np.concatenate(samples))
-        self.cues = [Cues(**vars(cues) | {"merge_weights": weights}) for cues in self.cues]
+        fields: list[dict[str, Any]] = [{**vars(c), "merge_weights": weights} for c in self.cues]
+        self.cues = [Cues(**each) for each in fields]
         return weights
 
     def curves(self, settings: Settings) -> tuple[Doubles, Doubles, Doubles]:

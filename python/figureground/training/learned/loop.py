@@ -13,7 +13,7 @@ from figureground.training.learned.loss import losses
 from figureground.training.learned.network import CueNetwork
 
 _BATCH = 6
-_BACKBONE_RATE, _DECODER_RATE = 3e-4, 3e-3
+_PEAK_RATES = 3e-4, 3e-3  # of the backbone and of the decoder
 _CHECKPOINT_STEPS = 100
 
 
@@ -38,9 +38,7 @@ def fit_network(
     bar = tqdm(range(first, steps), "network", steps, initial=first, disable=not progress)
     for step in bar:
         schedule = min((step + 1) / 60, 1, 1.5 * (1 - step / steps))  # warm up, hold, decay
-        for group, peak in zip(
-            optimiser.param_groups, (_BACKBONE_RATE, _DECODER_RATE), strict=True
-        ):
+        for group, peak in zip(optimiser.param_groups, _PEAK_RATES, strict=True):
             group["lr"] = peak * rate * schedule
         images, wanted = views.batch(_BATCH, seed=step * len(examples))
         outputs = network(images.to(device, memory_format=torch.channels_last))

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 import torch
+from tqdm import tqdm
 
 from figureground.io import records
 from figureground.models.loading import object_model
@@ -25,10 +26,8 @@ def _fingerprint(photos: Sequence[Photo], start: ObjectModel | None, steps: int)
     for array in () if start is None else start.to_arrays().values():
         digest.update(array.tobytes())
     for photo in photos:
-        for source in (photo.path, photo.main, *(outline.source for outline in photo.outlines)):
-            digest.update(
-                (records.digest(str(source)) if isinstance(source, Path) else repr(source)).encode()
-            )
+        files = [records.digest(str(path)) for path in (photo.path, photo.main) if path]
+        digest.update(repr((files, photo.outlines)).encode())
     return digest.hexdigest()[:12]
 
 
@@ -49,13 +48,15 @@ def train(
     """
     torch.set_num_threads(threads)
     torch.manual_seed(0)
+    photos = [p.prepared() for p in tqdm(photos, "reading", unit="photo", disable=not progress)]
     network = ObjectNetwork(pretrained=True) if start is None else to_network(start)
-    labelled = [photo for photo in photos if photo.main or photo.outlines]
-    held = labelled[_HELD_STEP - 1 :: _HELD_STEP][:_MOST_HELD]
-    fitted = [photo for photo in photos if all(photo is not other for other in held)]
-    if wanting := [photo for photo in fitted if label_all or not (photo.main or photo.outlines)]:
+    held = [photo for photo in photos if photo.is_labelled][_HELD_STEP - 1 :: _HELD_STEP]
+    held = held[:_MOST_HELD]
+    held_paths = {photo.path for photo in held}
+    fitted = [photo for photo in photos if photo.path not in held_paths]
+    if wanting := [photo for photo in fitted if label_all or not photo.is_labelled]:
         teachers.add_labels(wanting, labels, teachers.Teachers, progress)
-    if not any(photo.main or photo.outlines for photo in fitted):
+    if not any(photo.is_labelled for photo in fitted):
         raise ValueError("the teachers found no object in the photos, expected some to learn from")
 
     checkpoints.mkdir(exist_ok=True)

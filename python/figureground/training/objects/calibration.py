@@ -1,4 +1,4 @@
-"""Fits `Cutout.confidence` to the IoU that is really reached, on photos that the network never saw."""
+"""Fits `Cutout.confidence` to the IoU that is reached on photos that the network never saw."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -36,9 +36,11 @@ def _cutouts(
     for index in random.permutation(len(things))[:_MOST_THINGS]:
         truth = things[index]
         yield extract(pixels, box=Box.around(truth).grown(0.05, shape), **options), truth
-        cutout = extract(pixels, **next_click(np.zeros_like(truth), truth), **options)
+        click: dict[str, Any] = next_click(np.zeros_like(truth), truth)
+        cutout = extract(pixels, **click, **options)
         for _ in range(random.integers(_CLICKS)):
-            cutout = extract(cutout, threads=options["threads"], **next_click(cutout.mask, truth))
+            click = next_click(cutout.mask, truth)
+            cutout = extract(cutout, threads=options["threads"], **click)
         yield cutout, truth
 
 
@@ -51,9 +53,8 @@ def cases(
         for cutout, truth in _cutouts(photo, random, model=model, threads=threads):
             if cutout.mask.any():
                 origin = cutout._origin
-                features.append(
-                    confidence.features(origin.analysis.selection, origin.request.hints)
-                )
+                selection, hints = origin.analysis.selection, origin.request.hints
+                features.append(confidence.features(selection, hints))
                 ious.append(masks([cutout.mask], [truth]).iou)
     return np.array(features, np.float32), np.array(ious, np.float32)
 

@@ -21,9 +21,8 @@ def in_studio(image: Floats, alpha: Floats, random: Generator) -> View:
     alpha = ((ndimage.uniform_filter(alpha, 3) - 0.55) * 4).clip(0, 1)  # sheds the old ground's rim
     own = (image * alpha[..., None]).sum(axis=(0, 1)) / (alpha.sum() + 1)
     paint = own if random.random() < 0.5 else random.random(3) * random.random() ** 0.5
-    paint = (paint + 0.25 * random.random() * (image[::-1] - 0.5) * (random.random() < 0.7)).clip(
-        0, 1
-    )
+    texture = 0.25 * random.random() * (image[::-1] - 0.5) * (random.random() < 0.7)
+    paint = (paint + texture).clip(0, 1)
     anchors = [found[0] for _ in range(3) if (found := point_in(alpha > 0.5, random, 1))]
     alpha *= not is_bare
     front = _over(image, np.ceil(alpha), paint)
@@ -32,27 +31,21 @@ def in_studio(image: Floats, alpha: Floats, random: Generator) -> View:
         return ((radius - distance) * side + 0.5).clip(0, 1)
 
     if anchors and random.random() < 0.2:
-        alpha *= 1 - within(
-            np.hypot(y - anchors[0][0], x - anchors[0][1]), random.uniform(0.03, 0.15)
-        )
+        from_hole = np.hypot(y - anchors[0][0], x - anchors[0][1])
+        alpha *= 1 - within(from_hole, random.uniform(0.03, 0.15))
     for count, anchor in enumerate(np.array(anchors)):
         if random.random() > 0.3 and not (is_bare and count == 0):
             continue
-        width, radius = (
-            0.004 * 10 ** random.random() * (1 + 2 * is_bare),
-            random.uniform(0.08, 0.33),
-        )
+        width = 0.004 * 10 ** random.random() * (1 + 2 * is_bare)
+        radius = random.uniform(0.08, 0.33)
         if is_bare or random.random() < 0.55:  # a ring
             centre = 0.4 + 0.2 * anchor if is_bare else anchor + radius * random.uniform(-1, 1, 2)
-            distance = np.abs(
-                np.hypot((y - centre[0]) * random.uniform(0.7, 1.4), x - centre[1]) - radius
-            )
-        else:
+            from_centre = np.hypot((y - centre[0]) * random.uniform(0.7, 1.4), x - centre[1])
+            distance = np.abs(from_centre - radius)
+        else:  # a strut
             down, across = random.uniform(-0.45, 0.45, 2)
-            along = ((y - anchor[0]) * down + (x - anchor[1]) * across) / (
-                down**2 + across**2 + 1e-9
-            )
-            along = along.clip(0, 1)
+            projected = (y - anchor[0]) * down + (x - anchor[1]) * across
+            along = (projected / (down**2 + across**2 + 1e-9)).clip(0, 1)
             distance = np.hypot(y - anchor[0] - along * down, x - anchor[1] - along * across)
         alpha = np.maximum(alpha, within(distance, width))
 
@@ -67,9 +60,8 @@ def with_neighbour(view: View, other: View, random: Generator) -> View:
     """Another object, or this one's twin, in front of it or behind it."""
     (image, alpha), side = view, len(view[1])
     offset = random.uniform(0.18, 0.5, 2) * random.choice([-1, 1], 2) * (0.7, 1) * side
-    rows, columns = (np.arange(side) - side / 2 + offset[:, None]) * random.uniform(
-        0.85, 1.6
-    ) + side / 2
+    zoom = random.uniform(0.85, 1.6)
+    rows, columns = (np.arange(side) - side / 2 + offset[:, None]) * zoom + side / 2
     seen = np.outer((rows >= 0) & (rows < side), (columns >= 0) & (columns < side))
     places = np.ix_(*(at.astype(int).clip(0, side - 1) for at in (rows, columns)))
     cover = ndimage.uniform_filter(other[1][places] * seen, 2)
@@ -82,13 +74,11 @@ def recoloured(image: Floats, random: Generator) -> Floats:
     """Other light, another camera."""
     grey = image.mean(axis=2, keepdims=True)
     saturation = random.uniform(0.55, 1.45) * (random.random() > 0.07)
-    image = (grey + saturation * (image - grey)) * np.float32(
-        1 + saturation * random.uniform(-0.1, 0.1, 3)
-    )
+    tint = (1 + saturation * random.uniform(-0.1, 0.1, 3)).astype(np.float32)
+    image = (grey + saturation * (image - grey)) * tint
     image = image[..., ::-1] if random.random() < 0.08 else image
-    image = (grey.mean() + random.uniform(0.65, 1.3) * (image - grey.mean())) * random.uniform(
-        0.7, 1.3
-    )
+    contrast, exposure = random.uniform(0.65, 1.3), random.uniform(0.7, 1.3)
+    image = (grey.mean() + contrast * (image - grey.mean())) * exposure
     image = image.clip(1e-4, 1) ** float(np.exp(random.uniform(-0.3, 0.3)))
     softness = random.uniform(0.3, 1) if random.random() < 0.15 else random.uniform(-0.7, 0.2)
     image = image + softness * (ndimage.uniform_filter(image, (3, 3, 1)) - image)

@@ -2,7 +2,7 @@
 
 import json
 from collections import defaultdict
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -32,11 +32,9 @@ class Outline(NamedTuple):
     shape: Shape = (0, 0)  # in which polygons lie
 
     def mask(self, shape: Shape) -> Mask:
-        is_file = isinstance(self.source, Path)
-        full = (
-            annotations.read_mask(self.source) if is_file else coco.decode(self.source, self.shape)
-        )
-        return _fitted(self.source if is_file else "an outline", full, shape)
+        if isinstance(self.source, Path):
+            return _read_mask(self.source, shape)
+        return _fitted("an outline", coco.decode(self.source, self.shape), shape)
 
 
 class Thing(NamedTuple):
@@ -51,6 +49,20 @@ class Photo:
     main: Path | None = None  # people's mask of the main object
     outlines: list[Outline] = field(default_factory=list)
 
+    @property
+    def is_labelled(self) -> bool:
+        return self.main is not None or bool(self.outlines)
+
+    def prepared(self) -> "Photo":
+        """A copy whose outlines are small and in memory. Any fault shows now, not hours later."""
+        shape = self.pixels().shape[:2]
+        try:
+            self.main_mask(shape)
+            outlines = [Outline(coco.encode(o.mask(shape)), o.named) for o in self.outlines]
+        except (ValueError, LookupError, TypeError) as error:
+            raise ValueError(f"cannot use the labels of {self.path}: {error}") from error
+        return replace(self, outlines=outlines)
+
     def pixels(self) -> Bytes:
         picture = read_image(self.path)
         scale = min(_LONGEST_SIDE / max(picture.shape), 1)
@@ -58,9 +70,7 @@ class Photo:
         return picture.resized((rows, columns)).shown().rgb8()
 
     def main_mask(self, shape: Shape) -> Mask | None:
-        if self.main is None:
-            return None
-        return _fitted(self.main, annotations.read_mask(self.main, figure="bright"), shape)
+        return None if self.main is None else _read_mask(self.main, shape)
 
     def things(self, shape: Shape) -> list[Thing]:
         """Each object, with what its place among the others says that it is."""
@@ -70,9 +80,7 @@ class Photo:
             found += [(piece, True) for piece in _pieces(main) if not _is_group(piece, known)]
         found = [(mask, named) for mask, named in found if np.count_nonzero(mask) >= _LEAST_PIXELS]
         is_stuff = [not named and _runs_along_sides(mask) for mask, named in found]
-        wholes = [
-            mask[::3, ::3] for (mask, _), stuff in zip(found, is_stuff, strict=True) if not stuff
-        ]
+        wholes = [m[::3, ::3] for (m, _), stuff in zip(found, is_stuff, strict=True) if not stuff]
 
         def kind(mask: Mask, named: bool, stuff: bool) -> int:
             if named or stuff:
@@ -80,6 +88,10 @@ class Photo:
             return PART if any(_lies_within(mask[::3, ::3], whole) for whole in wholes) else WHOLE
 
         return [Thing(m, kind(m, n, s), n) for (m, n), s in zip(found, is_stuff, strict=True)]
+
+
+def _read_mask(path: Path, shape: Shape) -> Mask:
+    return _fitted(path, annotations.read_mask(path, figure="bright"), shape)
 
 
 def _fitted(name: object, mask: Mask, shape: Shape) -> Mask:
@@ -108,7 +120,8 @@ def _runs_along_sides(mask: Mask) -> bool:
 
 def _lies_within(part: Mask, whole: Mask) -> bool:
     area = np.count_nonzero(part)
-    return np.count_nonzero(whole) > 1.2 * area and np.count_nonzero(part & whole) > _WITHIN * area
+    is_larger = np.count_nonzero(whole) > 1.2 * area
+    return bool(is_larger and np.count_nonzero(part & whole) > _WITHIN * area)
 
 
 def read_folder(folder: Path) -> list[Photo]:
@@ -126,6 +139,8 @@ def read_folder(folder: Path) -> list[Photo]:
             continue
         stem = path.relative_to(folder / "masks").with_suffix("")
         if stem in by_stem:
+            if (other := by_stem[stem].main) is not None:
+                raise ValueError(f"{other} and {path} are of one photo, expected one main mask")
             by_stem[stem].main = path
         elif stem.parent in by_stem:
             by_stem[stem.parent].outlines.append(Outline(path, named=True))

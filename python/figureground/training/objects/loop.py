@@ -12,6 +12,7 @@ from torch.utils.data import DataLoader, Dataset
 from tqdm import tqdm
 
 from figureground._base.threads import available_cores
+from figureground._base.types import Mask
 from figureground.training import checkpoints
 from figureground.training.objects import prompts
 from figureground.training.objects.network import ObjectNetwork, Outputs
@@ -34,32 +35,23 @@ class Trainer:
         for name, weights in network.named_parameters():
             peak = _BACKBONE_RATE if name.startswith("backbone") else _DECODER_RATE
             groups.setdefault((peak, 0.05 * (weights.ndim > 1)), []).append(weights)
-        self.optimiser = torch.optim.AdamW(
-            [
-                {"params": g, "peak": peak, "weight_decay": decay}
-                for (peak, decay), g in groups.items()
-            ],
-            betas=(0.9, 0.98),
-            fused=True,
-        )
+        options = [
+            {"params": weights, "peak": peak, "weight_decay": decay}
+            for (peak, decay), weights in groups.items()
+        ]
+        self.optimiser = torch.optim.AdamW(options, betas=(0.9, 0.98), fused=True)
         self._again: list[View] = []
 
     def step(self, fresh: Sequence[View], step: int, done: float) -> dict[Task, list[float]]:
         """`done` is the share of the run that is over. Returns the IoU of each view, by task."""
-        views = [
-            *fresh,
-            *(view for view in self._again if view.truth.shape == fresh[0].truth.shape),
-        ]
+        again = [view for view in self._again if view.truth.shape == fresh[0].truth.shape]
+        views = [*fresh, *again]
         image, hints, truth, kind, weight = (
             torch.as_tensor(np.array(field)).to(self._device)
             for field in list(zip(*views, strict=True))[:5]
         )
         hints = hints.float().contiguous(memory_format=torch.channels_last)
-        has_bfloat = self._device.type == "cuda" or (
-            torch.backends.cpu.get_cpu_capability() == "AVX512"
-            and torch.ops.mkldnn._is_mkldnn_bf16_supported()
-        )
-        with torch.autocast(self._device.type, torch.bfloat16, enabled=has_bfloat):
+        with torch.autocast(self._device.type, torch.bfloat16, enabled=_has_bfloat(self._device)):
             outputs = Outputs(*(x.float() for x in self.network(image.permute(0, 3, 1, 2), hints)))
         losses, ious = _losses(outputs, truth[:, None], kind)
 
@@ -72,32 +64,33 @@ class Trainer:
         self.optimiser.step()
 
         found, scores = (outputs.mask[:, 0] > 0).cpu().numpy(), ious.cpu().numpy()
-        random, count = (
-            np.random.default_rng(step),
-            round(len(fresh) * _CORRECTED / (1 - _CORRECTED)),
-        )
-        need = (
-            random.random(len(views))
-            * np.sqrt(1.08 - scores)
-            * [v.truth.max() > 0.5 for v in views]
-        )
+        random = np.random.default_rng(step)
+        count = round(len(fresh) * _CORRECTED / (1 - _CORRECTED))
+        has_object = [view.truth.max() > 0.5 for view in views]
+        need = random.random(len(views)) * np.sqrt(1.08 - scores) * has_object
         self._again = [_corrected(views[i], found[i], random) for i in np.argsort(-need)[:count]]
-        counted = [
-            (v.task, s) for v, s in zip(views, scores.tolist(), strict=True) if v.weight == 1
-        ]
+        scored = zip(views, scores.tolist(), strict=True)
+        counted = [(view.task, score) for view, score in scored if view.weight == 1]
         return {task: [score for own, score in counted if own == task] for task in Task}
 
 
-def _corrected(view: View, found: np.ndarray, random: np.random.Generator) -> View:
+def _has_bfloat(device: torch.device) -> bool:
+    """In hardware; where it is emulated, single precision is quicker."""
+    if device.type == "cuda":
+        return torch.cuda.is_bf16_supported(including_emulation=False)
+    is_wide = torch.backends.cpu.get_cpu_capability() == "AVX512"
+    return is_wide and torch.ops.mkldnn._is_mkldnn_bf16_supported()
+
+
+def _corrected(view: View, found: Mask, random: np.random.Generator) -> View:
     hints = prompts.corrected(view.hints, found, view.truth > 0.5, random)
     return view._replace(hints=hints, weight=1.0, task=Task.CORRECTED)
 
 
 def _losses(outputs: Outputs, truth: Tensor, kind: Tensor) -> tuple[Tensor, Tensor]:
     """Each view's loss, and its IoU."""
-    blurred = F.avg_pool2d(
-        F.avg_pool2d(truth, (11, 1), 1, (5, 0), False, False), (1, 11), 1, (0, 5), False, False
-    )
+    blurred = F.avg_pool2d(truth, (11, 1), 1, (5, 0), count_include_pad=False)
+    blurred = F.avg_pool2d(blurred, (1, 11), 1, (0, 5), count_include_pad=False)
     near_outline = 1 + 5 * (blurred - truth).abs()
     coarse_truth = F.avg_pool2d(truth, 8)
     found, wanted = outputs.mask.detach() > 0, truth > 0.5
@@ -117,9 +110,8 @@ def _mask_loss(log_odds: Tensor, truth: Tensor, emphasis: Tensor) -> Tensor:
     entropy = F.binary_cross_entropy_with_logits(log_odds, truth, emphasis, reduction="none")
     shared = (inside * truth).sum(pixels)
     soft_iou = (shared + 1) / ((inside + truth).sum(pixels) - shared + 1)
-    return 1.5 * entropy.sum(pixels) / emphasis.sum(pixels) + (1 - soft_iou) * (
-        truth.amax(pixels) > 0
-    )
+    has_object = truth.amax(pixels) > 0
+    return 1.5 * entropy.sum(pixels) / emphasis.sum(pixels) + (1 - soft_iou) * has_object
 
 
 class Batches(Dataset):

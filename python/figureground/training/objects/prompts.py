@@ -19,9 +19,8 @@ def point_in(region: Mask, random: Generator, preference: float = 3) -> tuple[Po
     if not depth.any():
         return None
     odds = (np.minimum(depth, _DEEPEST).ravel().astype(np.float64) ** preference).cumsum()
-    row, column = np.unravel_index(
-        np.searchsorted(odds, (1 - random.random()) * odds[-1]), depth.shape
-    )
+    drawn = np.searchsorted(odds, (1 - random.random()) * odds[-1])
+    row, column = divmod(int(drawn), depth.shape[1])
     return ((row + 0.75) / depth.shape[0], (column + 0.75) / depth.shape[1]), depth.max()
 
 
@@ -66,9 +65,8 @@ def roughened(mask: Mask, other: Mask, random: Generator) -> Mask:
     centred = np.indices(mask.shape, np.float32) - side / 2
     zoom = np.exp(random.normal(0, 0.08 * amount))
     warps = np.array([smooth_noise(side, 6, random) * 0.04 + random.normal(0, 0.05) for _ in "yx"])
-    places = (
-        (centred * zoom + side / 2 + side * amount * warps).round().astype(int).clip(0, side - 1)
-    )
+    warped = centred * zoom + side / 2 + side * amount * warps
+    places = warped.round().astype(int).clip(0, side - 1)
     moved = mask[places[0], places[1]].astype(np.float32)
     blurred, noise = ndimage.uniform_filter(moved, 11), smooth_noise(side, 8, random)
     soft = moved + amount * (blurred - moved + 0.2 * noise * (blurred > 0.01))

@@ -39,6 +39,7 @@ _NAMED_ODDS = 4
 _SMALL = 0.03  # of a photo: smaller objects are drawn less often
 _EMPTY_SHARE = 0.1  # of the views with no hint: only ground, so that it learns to doubt
 _LEAST_SPAN = 28  # pixels
+_MOST_CLUTTER = 30
 
 
 class View(NamedTuple):
@@ -54,11 +55,8 @@ class Views:
     def __init__(self, photos: Sequence[Photo]) -> None:
         self._photos = photos
         # One object alone teaches little about telling objects apart.
-        clutter = [
-            sum(1 + 2 * outline.named for outline in p.outlines) + (p.main is not None)
-            for p in photos
-        ]
-        self._odds = np.minimum(clutter, 30) / np.minimum(clutter, 30).sum()
+        self._odds = np.array([min(_clutter(photo), _MOST_CLUTTER) for photo in photos], float)
+        self._odds /= self._odds.sum()
         self._with_main = [photo for photo in photos if photo.main is not None]
         shares = np.array([recipe.share for recipe in _RECIPES.values()])
         shares[Task.MAIN_OBJECT] *= bool(self._with_main)
@@ -98,18 +96,15 @@ class Views:
             photo = self._with_main[random.integers(len(self._with_main))]
             pixels = photo.pixels()
             mask = photo.main_mask(pixels.shape[:2])
-            return (
-                (pixels, Thing(mask, WHOLE, True), mask)
-                if mask is not None and mask.any()
-                else None
-            )
+            if mask is None or not mask.any():
+                return None
+            return pixels, Thing(mask, WHOLE, True), mask
         photo = self._photos[random.choice(len(self._photos), p=self._odds)]
         pixels = photo.pixels()
         if not (things := photo.things(pixels.shape[:2])):
             return None
-        odds = np.array(
-            [_NAMED_ODDS if t.named else _RECIPES[task].odds[t.kind] for t in things], float
-        )
+        by_kind = _RECIPES[task].odds
+        odds = np.array([_NAMED_ODDS if t.named else by_kind[t.kind] for t in things], float)
         odds *= [min(np.count_nonzero(t.mask) / t.mask.size / _SMALL, 1) ** 0.6 for t in things]
         chosen = things[random.choice(len(things), p=odds / odds.sum())]
         return pixels, chosen, things[random.integers(len(things))].mask
@@ -128,14 +123,17 @@ class Views:
         return composites.with_neighbour(view, (other[0], other[1]), random)
 
 
+def _clutter(photo: Photo) -> int:
+    return sum(1 + 2 * outline.named for outline in photo.outlines) + (photo.main is not None)
+
+
 def _framing(bounds: Box, shape: Shape, task: Task, random: Generator) -> NDArray[np.float64]:
     """[[left, top], [right, bottom]] of a view."""
     corners, size, recipe = np.reshape(bounds, (2, 2)), np.array(shape[::-1]), _RECIPES[task]
     if random.random() < recipe.whole_frame:
         frame = size * (random.uniform(-0.1, 0.15, (2, 2)) * [[1], [-1]] + [[0], [1]])
-        return np.clip(
-            [np.minimum(frame[0], corners[0]), np.maximum(frame[1], corners[1])], 0, size
-        )
+        frame = [np.minimum(frame[0], corners[0]), np.maximum(frame[1], corners[1])]
+        return np.clip(frame, 0, size)
     span = corners[1] - corners[0]
     span = np.maximum(span, max(span.max() / 2.5, _LEAST_SPAN))
     amounts = 0.6 * random.random() + 0.4 * random.random((2, 2))
@@ -173,11 +171,8 @@ def _sampled(
 
     def view(array: Bytes) -> Floats:
         small = Image.fromarray(array).resize(shrunk.tolist(), Image.Resampling.BILINEAR)
-        fill = (
-            small.resize((1, 1), Image.Resampling.NEAREST).getpixel((0, 0))
-            if array.ndim == 3
-            else 0
-        )
+        centre = small.width // 2, small.height // 2
+        fill = small.getpixel(centre) if array.ndim == 3 else 0
         turned = small.transform(
             (side, side), Image.Transform.AFFINE, affine, Image.Resampling.BILINEAR, fillcolor=fill
         )
