@@ -67,8 +67,9 @@ def _embed_sparse(
     check_vector_entries(len(graph.starts) - 1, options.n_vectors)
     single = single and not options.exact and options.tol >= _SINGLE_TOLERANCE
     solve = core.embed_single if single else core.embed_double
+    weights, neighbours, starts = graph
     values, block, residuals, order, components, component_values = solve(
-        *graph, *options, per_component, threads
+        weights, neighbours, starts, *options, per_component, threads
     )
     parts = (components, component_values) if len(components) else ()
     return Embedding(values, block[:, : len(values)], residuals, order, *parts)

@@ -1,6 +1,6 @@
 """The network's maps of a picture, as the mean of two views of it.
 
-One view has the picture's size, and the other smaller and mirrored. They make
+One view has the picture's size, and the other is smaller and mirrored. They make
 different mistakes, so their mean is better than a single view of the same cost.
 """
 
@@ -55,8 +55,8 @@ def network_maps(network: Network, rgb: NDArray[np.uint8], threads: int) -> Maps
         maps = _view(network, image.transpose(Image.Transpose.FLIP_LEFT_RIGHT), _SMALL, share)
         for vectors in (maps.normals, maps.ownership):
             vectors[..., 1] *= -1
-        sides = [_side(length, 1) for length in rgb.shape[:2]]
-        grids = sides, *[[side // 2 for side in sides]] * 3
+        rows, columns = _side(image.height, 1), _side(image.width, 1)
+        grids = [(rows, columns)] + 3 * [(rows // 2, columns // 2)]
         return Maps(
             *(core.resize(m[:, ::-1], *grid, share) for m, grid in zip(maps, grids, strict=True))
         )

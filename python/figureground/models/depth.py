@@ -89,7 +89,7 @@ def occlusion_edges(nearness: NDArray[np.float64]) -> tuple[Floats, Floats, Floa
     offset = max(0.05 * span, 1e-6)
     ratios = (size / (near + offset))[edges > 0.5]
     unit = max(np.median(ratios), np.log1p(ratios.max()) / _MOST_STEPS) if ratios.size else 1
-    known_order = np.log(near + offset) / np.float32(unit)
+    known_order = (np.log(near + offset) / np.float32(unit)).astype(np.float32, copy=False)
 
     # Smoothing turns the steps of a staircase outline into its true normal.
     towards = core.gaussian_blur(np.sign(steps) * edges[..., None], 1.0, threads)

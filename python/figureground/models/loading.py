@@ -29,7 +29,7 @@ _FORMAT_1_ARCHITECTURES = {"classic": "mpb-shapemes-1", "learned": "cue-network-
 
 def _from_format_1(header: dict[str, Any], arrays: Arrays) -> tuple[dict[str, Any], Arrays]:
     """It named no architecture, and kept the weights that judge merges among the settings."""
-    if weights := header["settings"].get("merging"):
+    if weights := dict(header["settings"]).get("merging"):
         arrays = {**arrays, "merge_weights": np.array(weights, np.float32)}
     if header["kind"] == "classic":
         header = header | {"settings": {"ownership_trust": CLASSIC_TRUST} | header["settings"]}

@@ -3,6 +3,8 @@
 import math
 from dataclasses import dataclass, fields
 
+import numpy as np
+
 from figureground._base import checks
 from figureground.graphs.embedding import LEAST_TOLERANCE, MAX_VECTORS
 
@@ -63,6 +65,8 @@ class Settings:
             if kind is str:
                 checks.choice(name, value, GRAPHS)
             elif kind is bool:
+                if not isinstance(value, bool | np.bool_ | tuple | list):  # format 1 held weights
+                    raise TypeError(f"{name} is {value!r}, expected True or False")
                 value = bool(value)
             elif kind is int:
                 value = checks.integer(name, value, int(low), high)

@@ -82,8 +82,11 @@ def region_borders(
 def region_graph(
     cues: Cues, hierarchy: Hierarchy, settings: Settings, *, threads: int | None = None
 ) -> Graph:
-    """The entries of `pixel_graph` at radius 1, with α times `region_gain`, summed
-    between the leaves. Node i is leaf i + 1."""
+    """The entries of `pixel_graph` summed between the leaves. Node i is leaf i + 1.
+
+    α is multiplied by `region_gain`, and `radius` is not read: the affinity of two pixels that
+    share a side counts three times, for itself and for the two diagonals that cross with it.
+    """
     checks.instance("settings", settings, Settings)
     check_shape(
         checks.instance("cues", cues, Cues),

@@ -59,7 +59,12 @@ def enlarge(
     small, photo, threads = read_image(working), read_image(image), thread_count(threads)
     if hierarchy.shape != small.shape:
         raise ValueError(f"hierarchy has shape {hierarchy.shape}, expected {small.shape}")
-    angles = checks.real_array("order", order).astype(np.float32, copy=False).reshape(small.shape)
+    angles = checks.real_array("order", order).astype(np.float32, copy=False)
+    if angles.shape not in (small.shape, (hierarchy.leaves.size,)):
+        raise ValueError(f"order has shape {angles.shape}, expected {small.shape}, or that flat")
+    if not np.isfinite(angles).all():
+        raise ValueError("order holds NaN or infinity, expected finite angles")
+    angles = angles.reshape(small.shape)
     rgb = photo.rgb8()
     if small.shape != photo.shape:
         found = (small.rgb8(), hierarchy.leaves, angles, hierarchy.tree)

@@ -115,7 +115,7 @@ class Scene:
         archive.write(path, FORMAT, header, arrays, deflate={"leaves", "alpha"})
 
 
-def _group(arrays: dict[str, NDArray[Any]], prefix: str) -> dict[str, NDArray[Any]]:
+def _group(arrays: dict[str, NDArray[Any]], prefix: str) -> dict[str, Any]:
     return {k.removeprefix(prefix): v for k, v in arrays.items() if k.startswith(prefix)}
 
 
@@ -128,7 +128,7 @@ def is_scene_file(path: PathLike) -> bool:
 def _from_format_1(header: dict[str, Any], cues: dict[str, NDArray[Any]]) -> None:
     """Its settings held the weights that judge merges, which only classic models had."""
     header |= {"dpi": None, "source": "own"}
-    if weights := header["settings"]["merging"] if "merging" in header["settings"] else None:
+    if weights := dict(header["settings"]).get("merging"):
         header["source"], header["settings"]["ownership_trust"] = "classic", CLASSIC_TRUST
         if cues:
             cues["merge_weights"] = np.array(weights, np.float32)
