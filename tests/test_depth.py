@@ -121,11 +121,12 @@ def test_bad_maps(depth, image, message):
         fg.Cues.from_depth(depth, image=image)
 
 
+@pytest.mark.parametrize("graph", ["regions", "pixels"])
 @pytest.mark.parametrize("ratio", [0.9, 0.8])
-def test_a_fan_of_cards_rises_at_every_step(ratio):
+def test_a_fan_of_cards_rises_at_every_step(ratio, graph):
     """Each card touches the table too, so steps of one size could not all be right."""
     card = np.zeros((200, 300), int)
     for i in range(20):
         card[10 + 5 * i : 85 + 5 * i, 10 + 10 * i : 90 + 10 * i] = i + 1
-    order = fg.segment(None, cues=fg.Cues.from_depth(ratio**card)).order
+    order = fg.segment(None, cues=fg.Cues.from_depth(ratio**card), graph=graph).order
     assert (np.diff(ndimage.mean(order, card, range(21))) > 0).all()

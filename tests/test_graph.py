@@ -6,9 +6,11 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from scipy import ndimage, sparse
+from scipy import linalg, ndimage, sparse
 
 import figureground as fg
+
+ONE_LEAF = fg.owt_ucm(np.zeros((2, 3)))
 
 
 def nearest(value):
@@ -129,6 +131,59 @@ def test_the_stages_compose_to_the_pipeline(masked):
     np.testing.assert_allclose(ours, theirs, atol=1e-3 * theirs.max())
 
 
+def random_hierarchy(cues, mask):
+    return fg.owt_ucm(ndimage.gaussian_filter(cues.edges, 0.7), mask=mask)
+
+
+def between_leaves(matrix, hierarchy):
+    member = hierarchy.leaves.reshape(-1, 1) == np.arange(1, hierarchy.n_leaves + 1)
+    return member.T @ matrix @ member * (1 - np.eye(hierarchy.n_leaves))
+
+
+def dense(graph):
+    return sparse.csr_array(graph, (len(graph.starts) - 1,) * 2).toarray()
+
+
+@pytest.mark.parametrize("masked", [False, True])
+@pytest.mark.parametrize("owned", [False, True])
+@pytest.mark.parametrize("shape", [(13, 15), (1, 40), (70, 3)])
+def test_the_region_graph_sums_the_pixel_graph(shape, owned, masked):
+    cues, mask = random_cues(shape), random_mask(shape, masked)
+    s = fg.Settings(rho=0.3, alpha=0.05, region_gain=4, phi=0.5, tau=0.2, distances=(2, 4.5))
+    hierarchy, gained = random_hierarchy(cues, mask), replace(s, alpha=0.2)
+    assert hierarchy.n_leaves > 3
+    points = np.argwhere(np.ones(shape))
+    share_a_side = np.abs(points[:, None] - points).sum(axis=2) == 1
+    pixels = 3 * share_a_side * slow_affinities(cues.edges, 1, s.rho, mask)
+    if owned:
+        pixels = pixels + slow_links(cues, gained, mask)
+    found = dense(fg.region_graph(cues if owned else fg.Cues(cues.edges), hierarchy, s))
+    np.testing.assert_allclose(found, between_leaves(pixels, hierarchy), rtol=1e-5, atol=1e-6)
+    np.testing.assert_array_equal(found, found.conj().T)
+
+
+def test_across_a_straight_border_a_side_stands_for_its_two_diagonals():
+    edges, ownership = np.zeros((100, 8)), np.full((100, 8, 2), (0, 1))
+    edges[:, 4] = 0.4
+    cues, s = fg.Cues(edges, ownership), fg.Settings(region_gain=1, distances=(2,))
+    hierarchy = fg.owt_ucm(edges)
+    assert hierarchy.n_leaves == 2
+    summed = between_leaves(dense(fg.pixel_graph(cues, s)), hierarchy)
+    np.testing.assert_allclose(dense(fg.region_graph(cues, hierarchy, s)), summed, rtol=0.01)
+
+
+def test_the_order_on_regions_is_the_angle_of_the_lowest_eigenvector(solver):
+    cues, s = random_cues((20, 24)), fg.Settings(graph="regions", rho=0.3, tol=1e-9)
+    scene = fg.segment(None, cues=cues, settings=s, solver=solver, keep_stages=True)
+    matrix = dense(fg.region_graph(cues, scene.hierarchy, s)).astype(complex)
+    degrees = np.diag(np.abs(matrix).sum(axis=1))
+    values, vectors = linalg.eigh(degrees - matrix, degrees)
+    angles = np.angle(vectors[:, 0] / vectors[0, 0])[scene.hierarchy.leaves - 1]
+    assert np.ptp(angles) > 0.01
+    np.testing.assert_allclose(scene.order, angles - angles.mean(), atol=1e-5)
+    np.testing.assert_allclose(scene.embedding.values, values[:1], rtol=1e-3)
+
+
 def slow_spectral_contours(embedding, mask, orientations):
     z = embedding.vectors.reshape(*mask.shape, -1)[..., 1:]
 
@@ -196,6 +251,10 @@ def test_spectral_contours_of_a_disconnected_graph_are_finite():
         (lambda: fg.add_ordering(np.eye(3), random_cues((2, 2))), "4 pixels"),
         (lambda: fg.add_ordering(np.eye(4), np.zeros((2, 2))), "expected an fg.Cues"),
         (lambda: fg.add_ordering(np.eye(4), random_cues((2, 2)), distances=4), "distances is 4"),
+        (lambda: fg.region_graph(random_cues((3, 2)), ONE_LEAF, fg.Settings()), "cues have shape"),
+        (lambda: fg.region_graph(random_cues((2, 3)), None, fg.Settings()), "an fg.Hierarchy"),
+        (lambda: fg.region_order(random_embedding(6, 2), ONE_LEAF), "embedding has 6 nodes"),
+        (lambda: fg.Settings(merging="no"), "merging is 'no'"),
         (lambda: fg.spectral_contours(random_embedding(6, 2), (2, 2)), "6 pixels"),
         (lambda: fg.spectral_contours(random_embedding(6, 2), (-2, -3)), "shape is -2"),
         (lambda: fg.spectral_contours(np.zeros((6, 2)), (2, 3)), "expected an fg.Embedding"),

@@ -14,34 +14,41 @@ from scipy import ndimage
 from skimage import data
 
 import figureground as fg
+from figureground._base import threads
 from figureground.segmentation import resolution
 
 MODELS = ["learned", "classic"]
+GRAPHS = ["regions", "pixels"]
 
 
 def order_of_layers(scene, depth):
     return ndimage.median(scene.order, depth, np.unique(depth))
 
 
+@pytest.mark.parametrize("graph", GRAPHS)
 @pytest.mark.parametrize("flipped", [0, 0.25])
 @pytest.mark.parametrize("seed", range(4))
-def test_stacked_shapes_come_out_in_their_true_order(seed, flipped):
+def test_stacked_shapes_come_out_in_their_true_order(seed, flipped, graph):
     depth = np.zeros((130, 140), int)
     for place, (top, left) in enumerate(np.random.default_rng(seed).integers(0, 4, (4, 2))):
         depth[8 + 12 * place + top :, 8 + 14 * place + left :][:70, :76] = place + 1
     depth = np.rot90(depth, seed)
-    scene = fg.segment(None, cues=shapes.true_cues(depth, flipped, seed), threads=1)
+    scene = fg.segment(None, cues=shapes.true_cues(depth, flipped, seed), graph=graph, threads=1)
     assert (np.diff(order_of_layers(scene, depth)) > 0).all()
     assert np.mean(scene.regions().labels == depth + 1) > 0.95
 
 
+@pytest.mark.parametrize("graph", GRAPHS)
 @pytest.mark.parametrize("nested", [False, True])
-def test_a_staircase_of_twenty_layers_keeps_its_order(nested, solver):
+def test_a_staircase_of_twenty_layers_keeps_its_order(nested, solver, graph):
     rows, columns = np.indices((130, 130) if nested else (24, 200))
     depth = np.minimum(rows, columns) // 6 if nested else columns // 10
     depth = depth.clip(0, 19)
     distances = (3,) if nested else (4,)
-    cues, chosen = shapes.true_cues(depth), fg.Settings(distances=distances, n_vectors=5)
+    cues, chosen = (
+        shapes.true_cues(depth),
+        fg.Settings(graph=graph, distances=distances, n_vectors=5),
+    )
     scene = fg.segment(None, cues=cues, settings=chosen, solver=solver, threads=1)
     steps = np.diff(order_of_layers(scene, depth))
     assert steps.min() > 0.2
@@ -59,20 +66,24 @@ def test_alpha_zero_is_normalized_cuts(solver):
     assert not scene.order.any()
 
 
-def test_reversing_the_ownership_reverses_the_order():
+@pytest.mark.parametrize(("graph", "span"), [("regions", fg.Settings.phi), ("pixels", 0.5)])
+def test_reversing_the_ownership_reverses_the_order(graph, span):
     cues = shapes.true_cues(shapes.stacked())
     forwards, backwards = (
-        fg.segment(None, cues=fg.Cues(cues.edges, sign * cues.ownership), threads=1).order
+        fg.segment(
+            None, cues=fg.Cues(cues.edges, sign * cues.ownership), graph=graph, threads=1
+        ).order
         for sign in (1, -1)
     )
-    assert np.ptp(forwards) > 0.5
+    assert np.ptp(forwards) > span
     np.testing.assert_allclose(forwards, -backwards, atol=1e-3)
 
 
-def test_the_solvers_agree_on_a_photo(spectra):
+@pytest.mark.parametrize("graph", GRAPHS)
+def test_the_solvers_agree_on_a_photo(spectra, graph):
     photo = data.chelsea()[::4, ::4]
     fast, exact = (
-        fg.segment(photo, solver=solver, keep_stages=True, threads=1)
+        fg.segment(photo, graph=graph, solver=solver, keep_stages=True, threads=1)
         for solver in ("multilevel", spectra)
     )
     values = exact.embedding.values
@@ -111,10 +122,11 @@ def test_degenerate_pictures_give_valid_results(name, source):
     shapes.assert_valid(fg.segment(picture, cues=source, threads=1))
 
 
+@pytest.mark.parametrize("graph", GRAPHS)
 @pytest.mark.parametrize("rho", [1e-3, 0.03])
-def test_closed_contours_that_all_but_disconnect_the_graph(rho, solver):
+def test_closed_contours_that_all_but_disconnect_the_graph(rho, solver, graph):
     edges = degenerate_pictures()["closed cells"][:37, :49]
-    chosen = fg.Settings(rho=rho)
+    chosen = fg.Settings(graph=graph, rho=rho)
     scene = fg.segment(None, cues=fg.Cues(edges), settings=chosen, solver=solver, threads=1)
     cells = ndimage.label(~edges)[0]
     assert shapes.same_partition(scene.regions(n_regions=48).labels[~edges], cells[~edges])
@@ -157,16 +169,17 @@ def test_what_lies_under_a_mask_does_not_matter(name, model):
     shapes.assert_identical(scene, fg.segment(photo, cues=model, mask=mask, threads=1))
 
 
+@pytest.mark.parametrize("graph", GRAPHS)
 @settings(max_examples=15)
 @given(st.integers(1, 30), st.integers(1, 30), st.integers(0, 99), st.sampled_from([1, 0.8, 0.4]))
-def test_any_cues_and_mask_give_a_valid_scene(rows, columns, seed, share):
+def test_any_cues_and_mask_give_a_valid_scene(graph, rows, columns, seed, share):
     rng = np.random.default_rng(seed)
     mask = rng.random((rows, columns)) < share
     mask[0, 0] = True
     cues = fg.Cues(
         rng.random((rows, columns, seed % 5 + 1)) ** 4, rng.normal(size=(rows, columns, 2))
     )
-    shapes.assert_valid(fg.segment(None, cues=cues, mask=mask, threads=1), mask)
+    shapes.assert_valid(fg.segment(None, cues=cues, graph=graph, mask=mask, threads=1), mask)
 
 
 @pytest.mark.parametrize("model", MODELS)
@@ -259,21 +272,91 @@ def test_results_and_models_pickle_and_are_frozen(model):
         scene.order = None
 
 
-@pytest.mark.usefixtures("small_working_size")
-@pytest.mark.parametrize("model", MODELS)
-def test_the_public_stages_give_what_segment_gives(model):
-    photo = fg.read_image(data.chelsea()[::2, ::2], mask=masks((150, 226))["split"])
-    settings, small = fg.load_model(model).settings, fg.working_copy(photo)
-    cues = fg.detect_cues(small, model)
+def partition(small, cues, contours, settings):
+    tree = fg.owt_ucm(contours, mask=small.mask, small_area=settings.small_area)
+    return fg.calibrate(fg.regroup(tree, small, cues, contours), settings)
+
+
+def stages_on_pixels(small, cues, settings):
     graph = fg.pixel_graph(cues, settings, mask=small.mask)
     embedding = fg.angular_embedding(graph, tol=settings.tol, per_component=True)
     spectral = fg.spectral_contours(embedding, cues.shape, mask=small.mask)
     before, contours = spectral.copy(), fg.global_contours(cues, spectral, settings)
-    tree = fg.owt_ucm(contours, mask=small.mask, small_area=settings.small_area)
-    tree = fg.calibrate(fg.regroup(tree, small, cues, contours), settings)
-    scene = fg.enlarge(tree, embedding.order, small, photo, settings)
-    shapes.assert_identical(scene, fg.segment(photo, cues=model))
     np.testing.assert_array_equal(spectral, before)
+    return partition(small, cues, contours, settings), embedding.order
+
+
+def stages_on_regions(small, cues, settings):
+    tree = partition(small, cues, cues.oriented, settings)
+    graph = fg.region_graph(cues, tree, settings)
+    embedding = fg.angular_embedding(graph, n_vectors=1, tol=settings.tol, per_component=True)
+    return tree, fg.region_order(embedding, tree)
+
+
+@pytest.mark.usefixtures("small_working_size")
+@pytest.mark.parametrize("mask", [None, "split"])
+@pytest.mark.parametrize("graph", GRAPHS)
+@pytest.mark.parametrize("model", MODELS)
+def test_the_public_stages_give_what_segment_gives(model, graph, mask):
+    photo = fg.read_image(data.chelsea()[::2, ::2], mask=masks((150, 226)).get(mask))
+    settings, small = fg.load_model(model).settings, fg.working_copy(photo)
+    stages = stages_on_regions if graph == "regions" else stages_on_pixels
+    tree, order = stages(small, fg.detect_cues(small, model), settings)
+    scene = fg.enlarge(tree, order, small, photo, settings)
+    shapes.assert_identical(scene, fg.segment(photo, cues=model, graph=graph))
+
+
+def test_only_the_learned_cues_take_the_region_graph_by_default():
+    depth = shapes.stacked()
+    scenes = [fg.segment(shapes.painted(depth), cues=c) for c in (*MODELS, shapes.true_cues(depth))]
+    assert [scene.settings.graph for scene in scenes] == ["regions", "pixels", "pixels"]
+
+
+@pytest.mark.parametrize("name", [None, *masks((1, 1))])
+@pytest.mark.parametrize("graph", GRAPHS)
+def test_kept_stages_have_a_row_for_each_pixel_and_are_saved(graph, solver, name, tmp_path):
+    photo = data.chelsea()[::10, ::10]
+    mask = masks(photo.shape[:2]).get(name)
+    options = {"graph": graph, "solver": solver, "mask": mask, "threads": 1}
+    scene, plain = fg.segment(photo, keep_stages=True, **options), fg.segment(photo, **options)
+    shapes.assert_valid(scene, mask)
+    shapes.assert_identical(scene, plain)
+    assert plain.cues is plain.embedding is None
+
+    embedding, kept = scene.embedding, scene.hierarchy.leaves.ravel() > 0
+    assert embedding.vectors.shape == (scene.cues.edges.size, len(embedding.values))
+    assert not embedding.vectors[~kept].any()
+    np.testing.assert_allclose(embedding.order, scene.order.ravel(), atol=1e-6)
+    assert np.isfinite(fg.spectral_contours(embedding, scene.cues.shape, mask=mask)).all()
+
+    scene.save(tmp_path / "scene.npz")
+    loaded = fg.load(tmp_path / "scene.npz")
+    assert loaded.settings == scene.settings
+    np.testing.assert_equal(vars(loaded.embedding), vars(embedding))
+
+
+@pytest.mark.parametrize("cores", [3, 16])
+@pytest.mark.parametrize("graph", GRAPHS)
+@pytest.mark.parametrize("model", MODELS)
+def test_256_threads_give_what_one_gives(model, graph, cores, monkeypatch):
+    photo = data.coffee()[::8, ::8]
+    alone = fg.segment(photo, cues=model, graph=graph, threads=1)
+    monkeypatch.setattr(threads, "available_cores", lambda: cores)
+    shapes.assert_identical(fg.segment(photo, cues=model, graph=graph, threads=256), alone)
+
+
+@pytest.mark.parametrize(
+    ("order", "message"),
+    [
+        (np.zeros(7), r"order has shape \(7,\)"),
+        (np.zeros((5, 4)), r"order has shape \(5, 4\)"),
+        (np.full((4, 5), np.nan), "order holds NaN"),
+    ],
+)
+def test_enlarge_refuses_an_order_that_does_not_fit(order, message):
+    flat = np.zeros((4, 5))
+    with pytest.raises(ValueError, match=message):
+        fg.enlarge(fg.owt_ucm(flat), order, flat, flat, fg.Settings())
 
 
 def test_a_scene_does_not_change_with_the_callers_array(capfd):
@@ -292,6 +375,7 @@ def test_a_scene_does_not_change_with_the_callers_array(capfd):
         ({"cues": "gpb"}, "cues is 'gpb'"),
         ({"cues": np.zeros((4, 5))}, r"fg\.Cues\(edges\)"),
         ({"cues": fg.Cues(np.zeros((5, 4)))}, "cues have shape"),
+        ({"graph": "leaves"}, "graph is 'leaves'"),
         ({"solver": "exact"}, "solver is 'exact'"),
         ({"resolution": 100}, "resolution is 100"),
         ({"settings": {"alpha": 0}}, "expected an fg.Settings"),

@@ -1,6 +1,7 @@
 """Regions in users' own tools."""
 
 from collections import Counter
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -51,7 +52,10 @@ def test_adjacency_is_that_of_the_pixels(scene):
     pairs = list(zip(table["back"], table["front"], strict=True))
     assert dict(zip(pairs, table["length"], strict=True)) == lengths
     assert dict(zip(pairs, table["strength"], strict=True)) == strengths
-    np.testing.assert_array_equal(table["owner"], table["front"])
+    # The strip that the mask cuts off holds no owned contour, so all of it has one order.
+    strip = regions.labels[:, 89:] if not regions.labels[:, 88].any() else []
+    level = np.isin(table["front"], strip)
+    np.testing.assert_array_equal(table["owner"], np.where(level, 0, table["front"]))
 
 
 def test_the_layers_add_up_to_the_photo(scene):
@@ -88,3 +92,59 @@ def test_one_region_has_no_neighbours():
 def test_a_point_outside_the_image(point):
     with pytest.raises((TypeError, ValueError), match=r"row is|column is"):
         scenes.cards()[0].regions().at(*point)
+
+
+def standing_cards(corners):
+    """Equal cards, each one step in front of a ground. They do not touch each other."""
+    card = np.zeros((60, 80), int)
+    for number, (top, left) in enumerate(corners, 1):
+        card[top : top + 14, left : left + 14] = number
+    hierarchy = fg.Hierarchy(np.int32(card + 1), np.int32([[0, 1], [3, 2]]), np.float32([0.5, 0.5]))
+    image, order = scenes.COLOURS[card], np.float32(card > 0) / 2
+    return fg.Scene(image, hierarchy, hierarchy.to_ucm2()[2::2, 2::2], order, fg.Settings()), card
+
+
+def test_of_two_cards_of_equal_order_the_lower_is_nearer():
+    scene, card = standing_cards([(6, 10), (40, 50)])
+    near = scene.nearness
+    assert (near.shape, near.dtype) == (card.shape, np.float32)
+    assert near[card == 2].min() > near[card == 1].max()
+    assert near[12, 15] > near[12, 5]
+    assert near[45, 55] > near[45, 5]
+    assert (np.diff(near[:, 0]) > 0).all()
+
+
+def test_cards_side_by_side_are_equally_near():
+    scene, card = standing_cards([(20, 10), (20, 50)])
+    np.testing.assert_allclose(scene.nearness[card == 1], scene.nearness[card == 2], atol=1e-3)
+
+
+def test_without_an_order_nearness_is_one_even_slope():
+    scene = scenes.cards()[0]
+    near = replace(scene, order=0 * scene.order).nearness
+    np.testing.assert_allclose(
+        near, np.linspace(near[0, :1], near[-1, :1], 48) + 0 * near, atol=1e-3
+    )
+    assert near[-1, 0] > 0.1
+    assert abs(near.mean()) < 1e-4
+
+
+@pytest.mark.parametrize("sign", [1, -1])
+def test_nearness_follows_what_hides_what(sign):
+    scene, depth = scenes.cards()
+    row = replace(scene, order=sign * scene.order).nearness[25]
+    assert (sign * np.diff([row[depth[25] == place].mean() for place in range(3)]) > 0).all()
+
+
+def test_nearness_is_zero_where_masked_and_ties_separate_parts():
+    mask = np.indices((48, 64))[0] % 16 > 1
+    near = scenes.cards(mask=mask)[0].nearness
+    assert not near[~mask].any()
+    assert (np.diff(near[[8, 24, 44], 0]) > 0).all()
+
+
+@pytest.mark.parametrize("shape", [(1, 1), (1, 9), (9, 1)])
+def test_the_nearness_of_one_leaf(shape):
+    near = fg.segment(None, cues=fg.Cues(np.zeros(shape))).nearness
+    assert near.shape == shape
+    np.testing.assert_allclose(near, -near[::-1], atol=1e-6)
