@@ -1,6 +1,8 @@
 import importlib.util
 import json
 import os
+from dataclasses import replace
+from pathlib import Path
 from unittest.mock import Mock
 
 import numpy as np
@@ -12,7 +14,7 @@ from scipy import ndimage
 import figureground as fg
 from figureground import annotations
 from figureground.cli import main
-from figureground.training import datasets
+from figureground.training import datasets, tuning
 
 needs_torch = pytest.mark.skipif(
     not importlib.util.find_spec("timm") and not os.environ.get("FIGUREGROUND_NO_SKIPS"),
@@ -46,6 +48,11 @@ def folder(tmp_path):
         write(split / "layers" / f"{seed}.png", layers)
         write(split / "masks" / f"{seed}.png", layers > 0)
     return tmp_path / "data"
+
+
+@pytest.fixture(autouse=True)
+def one_thread(monkeypatch):
+    monkeypatch.setattr("figureground.cli.train.thread_count", lambda _: 1)
 
 
 def train(*arguments):
@@ -92,7 +99,7 @@ def test_no_labels_for_settings_or_reports_are_fitted_to(data):
     split = datasets.training_data(data)
     reported = {path.stem for path in (data / "ownership/testfg").iterdir()}
     assert not any(e.owners for e in split.refit if e.name in reported)
-    for has in (lambda e: e.segmentations, lambda e: e.owners):
+    for has in (lambda e: e.segmentations, lambda e: e.ownership or e.mask is not None):
         assert not {e.name for e in split.fit if has(e)} & {e.name for e in split.tune if has(e)}
     held = {
         path.stem
@@ -141,7 +148,6 @@ def test_views_keep_vectors_on_the_figure_s_side():
 
 @needs_torch
 def test_fine_tuning_resumes_and_its_model_runs(folder, tmp_path, monkeypatch):
-    from figureground.training import tuning
     from figureground.training.learned import augmentation
 
     arguments = ("learned", folder, "-o", tmp_path / "own.npz", "--from", "learned", "--steps", 2)
@@ -174,18 +180,23 @@ def test_a_run_does_not_resume_once_a_mask_has_been_edited(folder):
     assert _fingerprint(datasets.training_data(folder), None, 1) != before
 
 
-@needs_torch
-def test_tuning_sees_every_setting_of_the_graph():
-    from dataclasses import replace
-
-    from figureground.training import tuning
-
-    (image, layers), model = discs(0), fg.load_model("classic")
+@pytest.mark.parametrize("name", ["classic", "learned"])
+def test_tuning_sees_every_setting_of_the_graph(name):
+    (image, layers), model = discs(0), fg.load_model(name)
     trial = tuning.RegionTrial(model, [datasets.Example("", image, (layers,))], 1)
     for change in ({}, {"tau": 0.6}, {"phi": 1.2}, {"radius": 2}, {"small_area": 3}):
         settings = replace(model.settings, **change)
         expected = fg.segment(image, cues=model, settings=settings).hierarchy.levels
         np.testing.assert_array_equal(trial.hierarchies(settings)[0].levels, expected)
+
+
+@needs_torch
+def test_a_model_of_format_1_can_be_fine_tuned(folder, tmp_path):
+    old = Path(__file__).with_name("samples") / "learned-model-1.npz"
+    model = train("learned", folder, "-o", tmp_path / "new.npz", "--from", old, "--steps", 0)
+    assert model.architecture == "cue-network-1"
+    for name, weights in fg.load_model(old).network.weights.items():
+        np.testing.assert_array_equal(model.network.weights[name], weights)
 
 
 def test_only_a_learned_model_can_be_fine_tuned(folder, tmp_path):
@@ -197,7 +208,7 @@ def test_only_a_learned_model_can_be_fine_tuned(folder, tmp_path):
 
 
 @needs_torch
-def test_the_teacher_learns_who_owns_a_boundary_and_labels_other_photos():
+def test_the_teacher_learns_who_owns_a_boundary_and_labels_other_photos(monkeypatch):
     import torch
 
     from figureground.training.learned import teacher
@@ -211,6 +222,8 @@ def test_the_teacher_learns_who_owns_a_boundary_and_labels_other_photos():
         return torch.tensor(image[::4, ::4] / 255).float()
 
     torch.manual_seed(0)
+    torch.set_num_threads(1)
+    monkeypatch.setattr(teacher, "_ENSEMBLE", 2)
     *known, (image, layers) = map(hole, range(5))
     examples = [
         *(

@@ -257,6 +257,7 @@ def test_a_file_that_is_not_a_label_store_is_left_alone(unlabelled, tmp_path, co
         (lambda f: write(f / "masks/stray.png", block(0)[1]), "stray.png is the mask of no photo"),
         (lambda f: write(f / "masks/0.bmp", block(0)[1]), "expected one main mask"),
         (lambda f: write(f / "masks/1.png", block(1)[1].T), "1.png has shape (128, 96)"),
+        (lambda f: write(f / "masks/1.png", np.uint8(block(1)[1]) + block(2)[1]), "be classes"),
         (lambda f: write(f / "images/0.bmp", block(0)[0]), "names differ"),
         (lambda f: shutil.rmtree(f / "images"), "there are no photos"),
         (lambda f: (f / "notes.json").write_text("[]"), "is not a COCO file"),

@@ -86,9 +86,8 @@ class _Points:
         def sample(distance: int) -> Tensor:
             xy = torch.tensor((self.at + distance * self.normals + 0.5) / shape * 2 - 1).flip(1)
             planes = grid.permute(2, 0, 1)[None]
-            return F.grid_sample(planes, xy[None, None].float(), "bilinear", "border", False)[
-                0, :, 0
-            ].T
+            found = F.grid_sample(planes, xy[None, None].float(), "bilinear", "border", False)
+            return found[0, :, 0].T
 
         def side(sign: int) -> Tensor:
             return torch.stack([*(sample(sign * d) for d in _REACHES), means[self.region(sign)]], 1)
@@ -177,9 +176,8 @@ class Teacher:
         for regions in drawn or [2 * scene.regions().labels + example.mask]:
             points = _Points.of(annotations.ownership_of_layers(regions))
             where, sides = tuple(points.at.T), points.sides(grid)
-            votes = [
-                classifier(sides, torch.tensor(points.normals)) for classifier in self._ensemble
-            ]
+            normals = torch.tensor(points.normals)
+            votes = [classifier(sides, normals) for classifier in self._ensemble]
             lean = (scene.cues.ownership[where] * points.normals).sum(axis=1).clip(-0.99, 0.99)
             logits = np.mean(votes, axis=0) + _STUDENT_SHARE * 2 * np.arctanh(lean)
             logits += _BORDER_SHARE * (points.along_borders(logits) - logits)

@@ -91,7 +91,7 @@ class Photo:
 
 
 def _read_mask(path: Path, shape: Shape) -> Mask:
-    return _fitted(path, annotations.read_mask(path, figure="bright"), shape)
+    return _fitted(path, annotations.read_mask(path), shape)
 
 
 def _fitted(name: object, mask: Mask, shape: Shape) -> Mask:

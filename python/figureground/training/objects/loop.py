@@ -1,6 +1,7 @@
 """Gradient descent on the object network, resumable from a checkpoint."""
 
 import time
+from collections import defaultdict, deque
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
@@ -23,6 +24,7 @@ _WARM_UP_STEPS, _DECAY_SHARE = 60, 0.8
 _CORRECTED = 0.3  # of a batch: the last one's views again, each with one more click
 _STEPS_AT_A_SIDE = 25
 _CHECKPOINT_SECONDS = 120
+_SHOWN_VIEWS = 300  # of each task, whose mean IoU the progress bar shows
 
 
 class Trainer:
@@ -143,12 +145,12 @@ def fit(
         num_workers=is_gpu * (available_cores() - 1),
     )
     bar = tqdm(batches, "network", steps, initial=first, disable=not progress)
-    saved, means = time.monotonic(), dict[Task, float]()
+    saved = time.monotonic()
+    recent: dict[str, deque[float]] = defaultdict(lambda: deque(maxlen=_SHOWN_VIEWS))
     for step, batch in enumerate(bar, first):
         for task, ious in trainer.step(batch, step, step / steps).items():
-            for iou in ious:
-                means[task] = 0.995 * means.get(task, iou) + 0.005 * iou
-        bar.set_postfix({task.name.lower(): f"{iou:.2f}" for task, iou in means.items()}, False)
+            recent[task.name.lower()].extend(ious)
+        bar.set_postfix({name: f"{np.mean(r):.2f}" for name, r in recent.items() if r}, False)
         if time.monotonic() > saved + _CHECKPOINT_SECONDS or step + 1 == steps:
             checkpoints.save(checkpoint, network, trainer.optimiser, step + 1)
             saved = time.monotonic()
