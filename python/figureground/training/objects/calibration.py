@@ -21,6 +21,11 @@ _MOST_THINGS, _CLICKS = 3, 3
 _RESTRAINT = 1.0  # as firm as this many cases: few photos leave the calibration near where it was
 
 
+def _click(found: Mask, truth: Mask) -> dict[str, Any]:
+    """Typed so that it can be unpacked into `extract`."""
+    return next_click(found, truth)
+
+
 def _cutouts(
     photo: Photo, random: np.random.Generator, **options: Any
 ) -> Iterator[tuple[Cutout, Mask]]:
@@ -36,11 +41,9 @@ def _cutouts(
     for index in random.permutation(len(things))[:_MOST_THINGS]:
         truth = things[index]
         yield extract(pixels, box=Box.around(truth).grown(0.05, shape), **options), truth
-        click: dict[str, Any] = next_click(np.zeros_like(truth), truth)
-        cutout = extract(pixels, **click, **options)
+        cutout = extract(pixels, **_click(np.zeros_like(truth), truth), **options)
         for _ in range(random.integers(_CLICKS)):
-            click = next_click(cutout.mask, truth)
-            cutout = extract(cutout, threads=options["threads"], **click)
+            cutout = extract(cutout, threads=options["threads"], **_click(cutout.mask, truth))
         yield cutout, truth
 
 
