@@ -156,7 +156,7 @@ def _refuse_classes(
     # Next to 0 and 255, a flat grey that is nearly either is the noise of an old compression.
     few = len(np.unique(mask)) <= 32
     flat &= few | ((mask > low + 16) & (mask < high - 16))
-    if high < BAND or flat.mean() > _CLASS_SHARE or (few and flat.any()):
+    if (high < BAND and values.any()) or flat.mean() > _CLASS_SHARE or (few and flat.any()):
         raise ValueError(_classes(path, "grey values", option))
 
 
