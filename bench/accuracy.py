@@ -1,17 +1,15 @@
 """The benchmark scores of `segment`, and what each part of it earns."""
 
 import argparse
-from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 import figureground as fg
-from bench.timing import data_folder, print_table
+from bench.timing import data_folder, each, print_table
 from figureground import metrics
-from figureground._base.threads import thread_count
 from figureground.training import datasets
 from figureground.training.datasets import Example
 
@@ -22,11 +20,6 @@ VARIANTS: dict[str, dict[str, Any]] = {
     "with Angular Embedding": {"merging": False},
     "and fitted merging": {},
 }
-
-
-def each(function: Callable[..., Any], *inputs: Sequence[Any]) -> list[Any]:
-    with ThreadPoolExecutor(thread_count(None)) as pool:
-        return list(pool.map(function, *inputs))
 
 
 Detected = list[tuple[np.ndarray, fg.Cues]]

@@ -22,7 +22,7 @@ from bench.masks import Photo, held_photos, iou
 from figureground.extraction import kde
 from figureground.extraction.assignment import Assignment, Request
 from figureground.extraction.hints import Hints
-from figureground.extraction.window import FREE
+from figureground.extraction.window import FREE, Pyramid
 from figureground.io.picture import Picture
 
 Array = NDArray[np.floating]
@@ -34,7 +34,7 @@ SEEDS, ROUNDS, SAMPLES = 4, 6, 1000
 
 
 def run_se(photo: Photo, seed: int = 0, **options: object) -> Assignment:
-    return kde.assign(Request(photo.picture, Hints(photo.box), None, seed, 1), **options)
+    return kde.assign(Request(Pyramid(photo.picture), Hints(photo.box), None, seed, 1), **options)
 
 
 @dataclass(frozen=True)

@@ -1,4 +1,4 @@
-"""Every speed figure beside its peer, with accuracy. It takes about eight minutes."""
+"""Every speed figure beside its peer, with accuracy. It takes about a quarter of an hour."""
 
 import subprocess
 import sys
@@ -11,7 +11,11 @@ BENCHMARKS = (
     "sizes",
     "batch",
     "scoring --peer-photos 2 --peer-thresholds 3",
-    "extraction --only speed --limit 10",
+    "extraction --only speed",
+    "objects",
+    "matting",
+    "tracking",
+    "science",
 )
 
 if __name__ == "__main__":

@@ -3,8 +3,11 @@
 import os
 import time
 from collections.abc import Callable, Iterable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
-from typing import TypeVar
+from typing import Any, TypeVar
+
+from figureground._base.threads import thread_count
 
 Result = TypeVar("Result")
 
@@ -17,6 +20,11 @@ def best_time(function: Callable[[], Result], repeats: int = 3) -> tuple[float, 
         result = function()
         seconds.append(time.perf_counter() - start)
     return min(seconds), result
+
+
+def each(function: Callable[..., Any], *inputs: Sequence[Any]) -> list[Any]:
+    with ThreadPoolExecutor(thread_count(None)) as pool:
+        return list(pool.map(function, *inputs))
 
 
 def data_folder() -> Path:

@@ -324,19 +324,29 @@ class TestAnyPicture:
         box = (0, 0, *image.shape[1::-1]) if boxed else None
         cutout = fg.extract(image, box=box, method=method)
         assert_sound(cutout, image.shape[:2])
-        assert cutout.mask.any() or not boxed
 
     def test_nothing_stands_out_of_a_flat_picture(self):
         assert not fg.extract(np.full((60, 80, 3), 90, np.uint8)).mask.any()
 
     @both_methods
-    def test_a_box_of_one_pixel(self, method):
-        assert np.array_equal(fg.extract(PHOTO, box=(7, 5, 8, 6), method=method).mask, dab(5, 7))
+    def test_a_box_that_holds_nothing_is_not_reported_as_sure(self, method):
+        cutout = fg.extract(np.zeros(SHAPE), box=(7, 5, 9, 7), method=method)
+        assert cutout.probability.max() < 0.5
+        assert cutout.confidence == 0
 
     @both_methods
-    def test_a_small_box_on_a_flat_picture(self, method):
-        mask = fg.extract(np.zeros(SHAPE), box=(7, 5, 9, 7), method=method).mask
-        assert mask[5:7, 7:9].sum() == mask.sum() > 0
+    def test_a_box_of_one_pixel(self, method):
+        cutout = fg.extract(PHOTO, box=(7, 5, 8, 6), method=method)
+        assert_sound(cutout, SHAPE)
+        assert not cutout.mask[~dab(5, 7)].any()
+
+    @both_methods
+    def test_a_figure_of_a_few_pixels_is_no_speck(self, method):
+        dot = coverage((30, 40), 2.2) > 0.5
+        assert (
+            iou(fg.extract(paint((dot, ORANGE)), box=(37, 27, 43, 33), method=method).mask, dot)
+            > 0.7
+        )
 
     @both_methods
     def test_a_box_that_fills_the_frame(self, method):

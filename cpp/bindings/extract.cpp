@@ -111,7 +111,8 @@ void bind_extract(py::module_& module) {
       "colours"_a, "figure"_a, "bandwidth"_a, "image"_a, "threads"_a);
   module.def(
       "tiled_basins",
-      [](const std::optional<Array<Label>>& basins, const Array<float>& contours, std::int32_t tile) {
+      [](const std::optional<Array<Label>>& basins, const Array<float>& contours,
+         std::int32_t tile) {
         return to_numpy(run(1, [&](Workers& w) {
           return tiled_basins(view_or_empty(basins), view(contours), tile, w).labels;
         }));

@@ -144,7 +144,8 @@ void bind_trees(py::module_& module) {
       "tree"_a, "a"_a, "b"_a);
   module.def(
       "merge_to_superpixels",
-      [](const Labels& pieces, const Labels& leaf_of_piece, const TreeArrays& tree, Index count, int threads) {
+      [](const Labels& pieces, const Labels& leaf_of_piece, const TreeArrays& tree, Index count,
+         int threads) {
         return to_numpy(run(threads, [&](Workers& w) {
           return merge_to_superpixels(view(pieces), flat(leaf_of_piece), to_tree(tree), count, w);
         }));

@@ -6,8 +6,11 @@ namespace figureground::bindings {
 void bind_video(py::module_& module) {
   module.def(
       "backward_flow",
-      [](const Array<std::uint8_t>& current, const Array<std::uint8_t>& previous, float down, float right, int threads) {
-        return to_numpy(run(threads, [&](Workers& w) { return backward_flow(view(current), view(previous), down, right, w); }));
+      [](const Array<std::uint8_t>& current, const Array<std::uint8_t>& previous, float down,
+         float right, int threads) {
+        return to_numpy(run(threads, [&](Workers& w) {
+          return backward_flow(view(current), view(previous), down, right, w);
+        }));
       },
       "current"_a, "previous"_a, "down"_a, "right"_a, "threads"_a);
 }

@@ -157,7 +157,8 @@ TEST_CASE("upsampling puts the outline where the fine image has it") {
   }
   CHECK(wrong == 0);
   const auto mask = upsample_to_mask(figure, coarse, fine, 0.5F, 0.5F, workers);
-  CHECK(std::ranges::equal(mask.values(), result.values(), {}, {}, [](float p) { return p > 0.5F ? 1 : 0; }));
+  CHECK(std::ranges::equal(mask.values(), result.values(), {}, {},
+                           [](float p) { return p > 0.5F ? 1 : 0; }));
 }
 
 TEST_CASE("a mixed pixel gets its share as alpha, and the figure's colour") {

@@ -19,8 +19,7 @@ Grid<std::uint8_t> noisy_colours(Shape shape) {
 Hierarchy enlarged_hierarchy(Shape shape, Workers& workers) {
   Grid<std::complex<float>> vectors(shape, 3);
   std::ranges::copy(noise(shape, 3).values(), vectors.row(0));
-  Grid<float> contours =
-      spectral_contours(vectors, std::array{0.F, 1.F, 2.F}, 8, {}, workers);
+  Grid<float> contours = spectral_contours(vectors, std::array{0.F, 1.F, 2.F}, 8, {}, workers);
   mix_contours(noise(shape, 8), contours, 0.3F, 0.5F, workers);
   const Hierarchy small = owt_ucm(contours, {}, 10, workers);
   return enlarge({noisy_colours(shape), small.leaves, noise(shape), small.tree},

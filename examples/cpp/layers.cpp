@@ -32,9 +32,8 @@ int main() try {
   const auto graph = fg::pixel_graph(edges, everything, {}, links, workers);
   const auto [pairs, order] = fg::angular_embedding(graph.view(), {.tolerance = 0.02}, workers);
 
-  auto contours =
-      fg::spectral_contours({pairs.vectors.data, shape, pairs.vectors.cols()},
-                            fg::spectral_weights(pairs.values), 8, everything, workers);
+  auto contours = fg::spectral_contours({pairs.vectors.data, shape, pairs.vectors.cols()},
+                                        fg::spectral_weights(pairs.values), 8, everything, workers);
   const auto local = fg::orient(edges, fg::estimate_normals(edges, workers), 0.7F, workers);
   fg::mix_contours(local, contours, 0.2F, 0.5F, workers);
   const auto [leaves, tree] = fg::owt_ucm(contours, everything, 0, workers);

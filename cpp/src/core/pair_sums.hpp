@@ -31,7 +31,8 @@ class PairSums {
   std::vector<Index> recent_ = std::vector<Index>(kCached, -1);
 };
 
-// Calls add_row(row, sums) for each row. Returns each pair once, sorted, through absorb(sum, other).
+// Calls add_row(row, sums) for each row. Returns each pair once, sorted, through absorb(sum,
+// other).
 template <class Entry, class AddRow, class Absorb>
 std::vector<Entry> sum_pairs(Shape shape, Workers& workers, const AddRow& add_row,
                              const Absorb& absorb) {

@@ -105,16 +105,15 @@ struct Octave {
   ConstView<float> values;
   Grid<float> planes;  // one below the other
 
-  [[nodiscard]] GridView<float> plane(Index bin) {
-    return {planes.row(bin * shape.rows), shape};
-  }
+  [[nodiscard]] GridView<float> plane(Index bin) { return {planes.row(bin * shape.rows), shape}; }
 };
 
 // Appends the gradients of one octave's discs, and fills the next octave if it has planes.
-void run_octave(Octave& octave, const Bins& bins, const std::vector<Sectors>& discs,
-               Octave& next, std::vector<Grid<float>>& gradients, Workers& workers) {
+void run_octave(Octave& octave, const Bins& bins, const std::vector<Sectors>& discs, Octave& next,
+                std::vector<Grid<float>>& gradients, Workers& workers) {
   const Index first = std::ssize(gradients);
-  for (std::size_t i = 0; i < discs.size(); ++i) gradients.emplace_back(octave.shape, kOrientations);
+  for (std::size_t i = 0; i < discs.size(); ++i)
+    gradients.emplace_back(octave.shape, kOrientations);
   // The bump (1 − u²)² has area 16/15, so this makes a value's shares add up to about 1.
   const float height = std::min(15 * bins.spacing / (16 * bins.reach), 1.0F);
   const Index across = Workers::chunks(octave.shape.cols, kTileCols);

@@ -59,7 +59,7 @@ Grid<float> fit_parabolas(ConstView<float> gradient, int radius, Workers& worker
   Grid<float> result(gradient.shape, kOrientations);
   workers.for_chunks(gradient.rows(), 24, [&](Index begin, Index end) {
     Grid<float> padded({end - begin + 2 * radius, gradient.cols() + 2 * radius + kPixels},
-                             kOrientations);
+                       kOrientations);
     for (Index r = 0; r < padded.rows(); ++r) {
       const Index row = std::clamp<Index>(begin - radius + r, 0, gradient.rows() - 1);
       for (Index c = 0; c < padded.cols(); ++c) {

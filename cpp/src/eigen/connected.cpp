@@ -14,7 +14,7 @@ namespace {
 // A polynomial needs a degree of about the graph's length, and multigrid costs as much as a degree
 // of some hundreds.
 constexpr double kShortGraph = 70;
-constexpr double kNarrowEnvelope = 48;  // entries of a row, root mean square
+constexpr double kNarrowEnvelope = 48;      // entries of a row, root mean square
 constexpr double kLoosestTolerance = 0.02;  // estimates of larger errors are not to be trusted
 
 // About how many steps lead across the graph: its nodes are in breadth-first or a like order, so

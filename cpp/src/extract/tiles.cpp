@@ -8,7 +8,8 @@ Partition tiled_basins(ConstView<Label> basins, ConstView<float> contours, Index
                        Workers& workers) {
   require(basins.empty() || basins.is(contours.shape), "the basins must have the contours' shape");
   require(tile > 0, "the tile must be at least one pixel");
-  Partition tiles = basins.empty() ? watershed(contours, {}, workers) : Partition{Grid<Label>(basins.shape)};
+  Partition tiles =
+      basins.empty() ? watershed(contours, {}, workers) : Partition{Grid<Label>(basins.shape)};
   if (basins.empty()) basins = tiles.labels;
   // Tiles that touch differ in parity, which goes into the lowest bits beside one that is set.
   for (Index row = 0; row < basins.rows(); ++row) {

@@ -45,7 +45,8 @@ Grid<std::uint8_t> sides_nearby(ConstView<float> figure, Workers& workers) {
     std::uint8_t* sides = padded.data() + 1;
     for (Index r = std::max<Index>(row - 1, 0); r < std::min(row + 3, figure.rows()); ++r) {
       const float* line = figure.row(r);
-      for (Index col = 0, end = cols; col < end; ++col) sides[col] |= line[col] > 0.5F ? kFigureSide : kGroundSide;
+      for (Index col = 0, end = cols; col < end; ++col)
+        sides[col] |= line[col] > 0.5F ? kFigureSide : kGroundSide;
     }
     std::uint8_t* out = band.row(row);
     for (Index col = 0, end = cols; col < end; ++col) {
@@ -97,14 +98,17 @@ void visit_fine_pixels(ConstView<float> figure, RgbCrop coarse, RgbCrop fine, fl
     Neighbours neighbours;
     Index col = 0;
     for (const Run& run : runs_of(sides.row(anchor_row), sides.cols())) {
-      const Index end = std::ranges::lower_bound(across, run.end, {}, &Taps::anchor) - across.begin();
-      if (run.label != kBothSides) sure(row, std::exchange(col, end), end, run.label == kFigureSide);
+      const Index end =
+          std::ranges::lower_bound(across, run.end, {}, &Taps::anchor) - across.begin();
+      if (run.label != kBothSides)
+        sure(row, std::exchange(col, end), end, run.label == kFigureSide);
       for (Index gathered = -1; col < end; ++col) {
         const Index anchor = across[col].anchor;
         if (std::exchange(gathered, anchor) != anchor) {
           neighbours.gather(figure, coarse, anchor_row, anchor);
         }
-        refined(row, col, neighbours.mean(fine.at(row, col), down[row].weights, across[col].weights));
+        refined(row, col,
+                neighbours.mean(fine.at(row, col), down[row].weights, across[col].weights));
       }
     }
   });

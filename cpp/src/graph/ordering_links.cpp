@@ -71,9 +71,11 @@ void add_links_of_row(ConstView<float> edges, ConstView<float> ownership,
 
 }  // namespace
 
-std::vector<std::vector<Link>> ordering_links_by_row(ConstView<float> edges, ConstView<float> ownership, Mask mask,
-                                 const OrderingOptions& options, Workers& workers,
-                                 ConstView<float> known_order) {
+std::vector<std::vector<Link>> ordering_links_by_row(ConstView<float> edges,
+                                                     ConstView<float> ownership, Mask mask,
+                                                     const OrderingOptions& options,
+                                                     Workers& workers,
+                                                     ConstView<float> known_order) {
   require(edges.channels == 1 && ownership.is(edges.shape, 2),
           "edges must be (H, W) and ownership (H, W, 2)");
   require(edges.size() < std::numeric_limits<Node>::max(), "too many pixels");

@@ -44,7 +44,9 @@ Grid<float> passability(ConstView<float> edges, Mask mask, float rho, Index marg
   Grid<float> padded({edges.rows() + 2 * margin, edges.cols() + 2 * margin}, 1, 0);
   workers.for_rows(edges.rows(), edges.cols(), [&](Index row) {
     auto out = Eigen::ArrayXf::Map(&padded(row + margin, margin), edges.cols());
-    out = (Eigen::ArrayXf::Map(edges.row(row), edges.cols()) * (-1 / rho)).exp().max(kWeakestAffinity);
+    out = (Eigen::ArrayXf::Map(edges.row(row), edges.cols()) * (-1 / rho))
+              .exp()
+              .max(kWeakestAffinity);
     for (Index col = 0; mask.data != nullptr && col < edges.cols(); ++col) {
       if (mask(row, col) == 0) out[col] = 0;
     }

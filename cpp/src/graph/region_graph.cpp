@@ -33,10 +33,10 @@ std::vector<RegionLink> region_links(ConstView<Label> regions, ConstView<float> 
                                      ConstView<float> known_order) {
   require(edges.channels == 1 && regions.is(edges.shape), "regions must have the edges' shape");
   require(rho > 0, "rho must be positive");
-  const auto ordering_rows =
-      ownership.empty()
-          ? std::vector<std::vector<Link>>{}
-          : ordering_links_by_row(edges, ownership, unmasked(regions), ordering, workers, known_order);
+  const auto ordering_rows = ownership.empty()
+                                 ? std::vector<std::vector<Link>>{}
+                                 : ordering_links_by_row(edges, ownership, unmasked(regions),
+                                                         ordering, workers, known_order);
 
   const Index cols = regions.cols();
   const auto add_row = [&](Index row, PairSums<RegionLink>& sums) {

@@ -13,8 +13,9 @@ constexpr float kEvenness = 0.04F;  // the level of a boundary that doubles the 
 
 }  // namespace
 
-std::vector<Label> merge_to_superpixels(ConstView<Label> pieces, std::span<const Label> leaf_of_piece,
-                                        const MergeTree& tree, Index count, Workers& workers) {
+std::vector<Label> merge_to_superpixels(ConstView<Label> pieces,
+                                        std::span<const Label> leaf_of_piece, const MergeTree& tree,
+                                        Index count, Workers& workers) {
   require(!leaf_of_piece.empty() && count >= 1, "expected some pieces, and a count of at least 1");
   const auto total = static_cast<Label>(leaf_of_piece.size() - 1);
   Grid<double> area = region_sums<float>(pieces, total, {nullptr, {}, 0}, workers);
@@ -32,7 +33,8 @@ std::vector<Label> merge_to_superpixels(ConstView<Label> pieces, std::span<const
     const double first = area[edge.ends[0]];
     const double second = area[edge.ends[1]];
     const double smaller = std::min(first, second);
-    return static_cast<float>((edge.strength + kEvenness) * (first + second) * smaller / edge.cracks * std::sqrt(first + second));
+    return static_cast<float>((edge.strength + kEvenness) * (first + second) * smaller /
+                              edge.cracks * std::sqrt(first + second));
   };
   using Entry = std::pair<float, std::int32_t>;
   std::vector<Entry> entries(graph.edges.size());
@@ -52,7 +54,8 @@ std::vector<Label> merge_to_superpixels(ConstView<Label> pieces, std::span<const
       continue;
     }
     changed.clear();
-    const auto [kept, gone] = graph.contract(id, [&](std::int32_t edge, std::int32_t) { changed.push_back(edge); });
+    const auto [kept, gone] =
+        graph.contract(id, [&](std::int32_t edge, std::int32_t) { changed.push_back(edge); });
     area[kept] += area[gone];
     for (const std::int32_t edge : changed) queue.emplace(cost(edge), edge);
     builder.merge(kept, gone, 0);

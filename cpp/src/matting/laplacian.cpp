@@ -36,15 +36,19 @@ class Patch {
  public:
   Patch(ConstView<std::uint8_t> image, const Strip& strip) {
     for (Index r = 0; r < kSide; ++r) {
-      const std::uint8_t* line = image.row(std::clamp<Index>(strip.row + r - kReach, 0, image.rows() - 1));
+      const std::uint8_t* line =
+          image.row(std::clamp<Index>(strip.row + r - kReach, 0, image.rows() - 1));
       for (Index c = 0; c < kWidth + 2 * kReach; ++c) {
-        const std::uint8_t* rgb = line + 3 * std::clamp<Index>(strip.col + c - kReach, 0, image.cols() - 1);
+        const std::uint8_t* rgb =
+            line + 3 * std::clamp<Index>(strip.col + c - kReach, 0, image.cols() - 1);
         for (int k = 0; k < 3; ++k) values_[k][r][c] = rgb[k];
       }
     }
   }
 
-  [[nodiscard]] auto at(Index r, Index c, int channel) const { return Lanes::Map(&values_[channel][r][c]); }
+  [[nodiscard]] auto at(Index r, Index c, int channel) const {
+    return Lanes::Map(&values_[channel][r][c]);
+  }
 
  private:
   std::array<std::array<std::array<float, kWidth + 2 * kReach>, kSide>, 3> values_;
@@ -52,12 +56,14 @@ class Patch {
 
 // The window whose top left pixel is (top, left) of the patch adds δ_ij − (1 + u_i·u_j) / 9, where
 // the u are its colours, whitened. A Cholesky factor keeps that accurate in single precision.
-[[gnu::flatten]] void add_window(const Patch& patch, Index top, Index left, const Lanes& inside, Strip& strip) {
+[[gnu::flatten]] void add_window(const Patch& patch, Index top, Index left, const Lanes& inside,
+                                 Strip& strip) {
   std::array<Colours, 9> u;
   for (int k = 0; k < 3; ++k) {
     Lanes mean = Lanes::Zero();
     for (Index i = 0; i < 9; ++i) mean += patch.at(top + i / 3, left + i % 3, k);
-    for (Index i = 0; i < 9; ++i) u[i][k] = patch.at(top + i / 3, left + i % 3, k) - mean * (1.0F / 9);
+    for (Index i = 0; i < 9; ++i)
+      u[i][k] = patch.at(top + i / 3, left + i % 3, k) - mean * (1.0F / 9);
   }
   const auto covariance = [&](int a, int b) {
     Lanes sum = Lanes::Zero();
@@ -107,7 +113,8 @@ void build_stencil(ConstView<std::uint8_t> image, Strip& strip) {
 class Smoother {
  public:
   Smoother(Trimap trimap, Workers& workers)
-      : workers_(workers), plane_({trimap.rows() + 2 * kReach, trimap.cols() + 2 * kReach + kWidth}, 1, 0) {
+      : workers_(workers),
+        plane_({trimap.rows() + 2 * kReach, trimap.cols() + 2 * kReach + kWidth}, 1, 0) {
     std::vector<std::pair<Index, Index>> starts;
     for (Index row = 0; row < trimap.rows(); ++row) {
       const std::uint8_t* line = trimap.row(row);
@@ -119,7 +126,8 @@ class Smoother {
     workers.for_rows(std::ssize(starts), kWidth, [&](Index i) {
       Strip& strip = strips_[i];
       std::tie(strip.row, strip.col) = starts[i];
-      strip.unknown = gather(trimap, strip, 0, [](std::uint8_t code) { return is_unknown(code) ? 1 : 0; });
+      strip.unknown =
+          gather(trimap, strip, 0, [](std::uint8_t code) { return is_unknown(code) ? 1 : 0; });
     });
   }
 
@@ -131,7 +139,9 @@ class Smoother {
       build_stencil(image, strip);
       strip.alpha = in_plane(strip);
       strip.residual = -applied(strip);  // the guesses meet their own term exactly
-      strip.stencil.col(kCentre) += 1e-6F + gather<std::uint8_t>(matte.layers, strip, kFit, [](float fit) { return kDataWeight * fit / 255; });
+      strip.stencil.col(kCentre) +=
+          1e-6F + gather<std::uint8_t>(matte.layers, strip, kFit,
+                                       [](float fit) { return kDataWeight * fit / 255; });
       return Lanes(strip.residual * preconditioned(strip));
     });
     std::ranges::fill(plane_.values(), 0);
@@ -148,20 +158,22 @@ class Smoother {
       if (!(curvature > 0)) break;
       const auto length = static_cast<float>(energy / curvature);
       before = std::exchange(energy, sum_over_strips([&](Strip& strip) {
-        strip.alpha += length * in_plane(strip);
-        strip.residual -= length * strip.product;
-        return Lanes(strip.residual * preconditioned(strip));
-      }));
+                               strip.alpha += length * in_plane(strip);
+                               strip.residual -= length * strip.product;
+                               return Lanes(strip.residual * preconditioned(strip));
+                             }));
     }
     for (const Strip& strip : strips_) {
       const Lanes alpha = ((strip.alpha - kDeadZone) / (1 - 2 * kDeadZone)).max(0.0F).min(1.0F);
-      std::copy_n(alpha.data(), std::min(kWidth, image.cols() - strip.col), &matte.alpha(strip.row, strip.col));
+      std::copy_n(alpha.data(), std::min(kWidth, image.cols() - strip.col),
+                  &matte.alpha(strip.row, strip.col));
     }
   }
 
  private:
   template <class T, class Convert>
-  static Lanes gather(ConstView<T> values, const Strip& strip, Index channel, const Convert& convert) {
+  static Lanes gather(ConstView<T> values, const Strip& strip, Index channel,
+                      const Convert& convert) {
     Lanes lanes = Lanes::Zero();
     for (Index i = 0; i < std::min(kWidth, values.cols() - strip.col); ++i) {
       lanes[i] = convert(values(strip.row, strip.col + i, channel));
@@ -177,7 +189,8 @@ class Smoother {
     Lanes sum = Lanes::Zero();
     for (Index r = 0; r < kSide; ++r) {
       Lanes line = Lanes::Zero();
-      for (Index c = 0; c < kSide; ++c) line += strip.stencil.col(r * kSide + c) * in_plane(strip, r, c);
+      for (Index c = 0; c < kSide; ++c)
+        line += strip.stencil.col(r * kSide + c) * in_plane(strip, r, c);
       sum += line;
     }
     return sum * strip.unknown;

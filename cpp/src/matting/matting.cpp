@@ -9,7 +9,7 @@ namespace {
 
 using Colour = Eigen::Array3f;
 
-constexpr float kNoise = 400;        // squared grey levels: layers this alike tell nothing of α
+constexpr float kNoise = 400;       // squared grey levels: layers this alike tell nothing of α
 constexpr float kDeadZone = 0.01F;  // of α, at either end
 
 Colour colour_of(const std::uint8_t* rgb) { return Colour(rgb[0], rgb[1], rgb[2]); }
@@ -57,7 +57,8 @@ void overlay_pixel(const Interpolated& at, const Colour& seen, std::uint8_t* rgb
   const float freedom = std::min(12 * at.alpha * (1 - at.alpha), 1.0F);
   const float alpha =
       std::clamp((at.alpha + freedom * detail - kDeadZone) / (1 - 2 * kDeadZone), 0.0F, 1.0F);
-  // What the mix leaves unexplained goes to the figure in proportion to α, so α = 1 keeps the pixel.
+  // What the mix leaves unexplained goes to the figure in proportion to α, so α = 1 keeps the
+  // pixel.
   const Colour own = at.figure + alpha * (seen - at.ground - alpha * contrast);
 
   const float fresh = std::clamp(at.weight, 0.0F, 1.0F) * alpha;
@@ -65,7 +66,8 @@ void overlay_pixel(const Interpolated& at, const Colour& seen, std::uint8_t* rgb
   const Colour blend = (fresh * own + kept * colour_of(rgba)) / (fresh + kept + 1e-12F);
   rgba[3] = static_cast<std::uint8_t>(std::min(255 * (fresh + kept) + 0.5F, 255.0F));
   for (int k = 0; k < 3; ++k) {
-    rgba[k] = rgba[3] == 0 ? 0 : static_cast<std::uint8_t>(std::clamp(blend[k], 0.0F, 255.0F) + 0.5F);
+    rgba[k] =
+        rgba[3] == 0 ? 0 : static_cast<std::uint8_t>(std::clamp(blend[k], 0.0F, 255.0F) + 0.5F);
   }
 }
 
@@ -105,7 +107,8 @@ void overlay_matte(const CoarseMatte& matte, ConstView<std::uint8_t> image,
   workers.for_rows(rows, cols, [&](Index row) {
     const float* weights = matte.weight.row(row / matte.scale);
     for (Index cell = 0, first = 0; first < cols; ++cell, first += matte.scale) {
-      for (Index col = first; weights[cell] > 0 && col < std::min(first + matte.scale, cols); ++col) {
+      for (Index col = first; weights[cell] > 0 && col < std::min(first + matte.scale, cols);
+           ++col) {
         const Interpolated at(matte, coarse(row), coarse(col));
         require(std::isfinite(at.alpha + at.weight), "the matte must be finite");
         overlay_pixel(at, colour_of(&image(matte.top + row, matte.left + col)),

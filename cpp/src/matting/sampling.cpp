@@ -14,7 +14,8 @@ using Lanes = Eigen::Array<float, kTrials, 1>;
 
 constexpr int kRounds = 5;
 // These are in grey levels.
-constexpr float kDistanceCost = 0.7F;  // of a sample, for each time that it is as far as the nearest
+constexpr float kDistanceCost =
+    0.7F;  // of a sample, for each time that it is as far as the nearest
 constexpr float kMixCost = 5;
 constexpr float kFitSigma = 4;        // a pair that misses the pixel by this much is half believed
 constexpr float kLeastContrast = 70;  // and so is one whose colours are this far apart
@@ -147,13 +148,20 @@ class PairSearch {
       const auto count = static_cast<std::int32_t>(samples_[side].size());
       const std::int64_t step = std::int64_t{draw(10) - 512} * count >> (9 + draw(3));
       auto pair = mine;
-      pair[side] = static_cast<std::int32_t>(std::clamp<std::int64_t>(mine[side] + step, 0, count - 1));
+      pair[side] =
+          static_cast<std::int32_t>(std::clamp<std::int64_t>(mine[side] + step, 0, count - 1));
       return pair;
     };
     const auto near = neighbour(draw(3) - 3, draw(3) - 3);
     const auto far = neighbour(draw(5) - 15, draw(5) - 15);
-    const std::array<std::array<std::int32_t, 2>, kTrials> trials{
-        {mine, neighbour(0, -1), neighbour(-1, 0), near, {far[0], mine[1]}, {mine[0], far[1]}, shifted(0), shifted(1)}};
+    const std::array<std::array<std::int32_t, 2>, kTrials> trials{{mine,
+                                                                   neighbour(0, -1),
+                                                                   neighbour(-1, 0),
+                                                                   near,
+                                                                   {far[0], mine[1]},
+                                                                   {mine[0], far[1]},
+                                                                   shifted(0),
+                                                                   shifted(1)}};
     const Lanes costs = costs_of(trials, own, per_distance_[i]);
     const float least = costs.minCoeff();
     int best = 0;
@@ -214,7 +222,8 @@ class PairSearch {
       layers[kFigureRgb + k] = static_cast<std::uint8_t>(figure[k]);
       layers[kGroundRgb + k] = static_cast<std::uint8_t>(ground[k]);
     }
-    layers[kFit] = static_cast<std::uint8_t>(1 + 254 * fit * fit * (alpha > 0 && alpha < 1 ? kMixedFit : 1));
+    layers[kFit] =
+        static_cast<std::uint8_t>(1 + 254 * fit * fit * (alpha > 0 && alpha < 1 ? kMixedFit : 1));
   }
 
   ConstView<std::uint8_t> image_;

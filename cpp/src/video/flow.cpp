@@ -12,7 +12,7 @@ constexpr Index kBlock = 6;      // pixels to a side
 constexpr Index kStride = 3;     // between the blocks' centres
 constexpr Index kCoarsest = 24;  // pixels to a side, at the most
 constexpr int kFirstReach = 4;   // of the full search on the coarsest octave
-constexpr int kChangeCost = 96; // a grey level at each pixel: what another step must gain
+constexpr int kChangeCost = 96;  // a grey level at each pixel: what another step must gain
 
 struct Step {
   int down;
@@ -54,7 +54,8 @@ class Matcher {
     for (const Step guess : guesses) attempt(guess);
     const Step start = found;
     for (int down = -reach; down <= reach; ++down) {
-      for (int right = -reach; right <= reach; ++right) attempt({start.down + down, start.right + right});
+      for (int right = -reach; right <= reach; ++right)
+        attempt({start.down + down, start.right + right});
     }
     return found;
   }
@@ -65,7 +66,8 @@ class Matcher {
 };
 
 Step clamped_at(const Grid<Step>& steps, Index row, Index col) {
-  return steps(std::clamp<Index>(row, 0, steps.rows() - 1), std::clamp<Index>(col, 0, steps.cols() - 1));
+  return steps(std::clamp<Index>(row, 0, steps.rows() - 1),
+               std::clamp<Index>(col, 0, steps.cols() - 1));
 }
 
 Grid<Step> median_filtered(const Grid<Step>& steps, Workers& workers) {
@@ -73,9 +75,12 @@ Grid<Step> median_filtered(const Grid<Step>& steps, Workers& workers) {
   workers.for_rows(steps.rows(), 16 * steps.cols(), [&](Index row) {
     for (Index col = 0; col < steps.cols(); ++col) {
       const auto median = [&](int Step::* part) {
-        const auto middle = [](int a, int b, int c) { return std::clamp(c, std::min(a, b), std::max(a, b)); };
+        const auto middle = [](int a, int b, int c) {
+          return std::clamp(c, std::min(a, b), std::max(a, b));
+        };
         const auto line = [&](Index r) {
-          return middle(clamped_at(steps, r, col - 1).*part, clamped_at(steps, r, col).*part, clamped_at(steps, r, col + 1).*part);
+          return middle(clamped_at(steps, r, col - 1).*part, clamped_at(steps, r, col).*part,
+                        clamped_at(steps, r, col + 1).*part);
         };
         return middle(line(row - 1), line(row), line(row + 1));
       };
@@ -86,22 +91,28 @@ Grid<Step> median_filtered(const Grid<Step>& steps, Workers& workers) {
 }
 
 // A step for each block.
-Grid<Step> block_steps(ConstView<std::uint8_t> current, ConstView<std::uint8_t> previous, float down,
-                       float right, Workers& workers) {
+Grid<Step> block_steps(ConstView<std::uint8_t> current, ConstView<std::uint8_t> previous,
+                       float down, float right, Workers& workers) {
   const bool coarsest = std::min(current.rows(), current.cols()) <= kCoarsest;
-  const Grid<Step> coarse = coarsest ? Grid<Step>({1, 1}, 1, {})
-                                     : block_steps(halve(current, workers), halve(previous, workers), down / 2, right / 2, workers);
+  const Grid<Step> coarse = coarsest
+                                ? Grid<Step>({1, 1}, 1, {})
+                                : block_steps(halve(current, workers), halve(previous, workers),
+                                              down / 2, right / 2, workers);
   const Matcher matcher(current, previous);
   const Step expected{static_cast<int>(std::lround(down)), static_cast<int>(std::lround(right))};
-  Grid<Step> steps({Workers::chunks(current.rows(), kStride), Workers::chunks(current.cols(), kStride)});
+  Grid<Step> steps(
+      {Workers::chunks(current.rows(), kStride), Workers::chunks(current.cols(), kStride)});
   workers.for_rows(steps.rows(), 32 * steps.cols(), [&](Index row) {
     for (Index col = 0; col < steps.cols(); ++col) {
       const auto above = [&](Index r, Index c) {
         const Step step = clamped_at(coarse, row / 2 + r, col / 2 + c);
         return Step{2 * step.down, 2 * step.right};
       };
-      const std::array guesses{above(0, 0), above(-2, 0), above(2, 0), above(0, -2), above(0, 2), expected, Step{}, col > 0 ? steps(row, col - 1) : Step{}};
-      steps(row, col) = matcher.best(row * kStride + 1, col * kStride + 1, guesses, coarsest ? kFirstReach : 1);
+      const std::array guesses{
+          above(0, 0), above(-2, 0), above(2, 0), above(0, -2),
+          above(0, 2), expected,     Step{},      col > 0 ? steps(row, col - 1) : Step{}};
+      steps(row, col) =
+          matcher.best(row * kStride + 1, col * kStride + 1, guesses, coarsest ? kFirstReach : 1);
     }
   });
   return median_filtered(steps, workers);
@@ -111,7 +122,8 @@ Grid<Step> block_steps(ConstView<std::uint8_t> current, ConstView<std::uint8_t> 
 
 Grid<float> backward_flow(ConstView<std::uint8_t> current, ConstView<std::uint8_t> previous,
                           float down, float right, Workers& workers) {
-  require(current.channels == 3 && previous.is(current.shape, 3), "expected two RGB images of one shape");
+  require(current.channels == 3 && previous.is(current.shape, 3),
+          "expected two RGB images of one shape");
   require(std::min(current.rows(), current.cols()) >= kBlock, "the images are too small");
   require(std::abs(down) + std::abs(right) < 1e6F, "the expected step must be finite");
   const Grid<Step> steps = block_steps(current, previous, down, right, workers);
@@ -120,7 +132,8 @@ Grid<float> backward_flow(ConstView<std::uint8_t> current, ConstView<std::uint8_
   workers.for_rows(steps.rows(), 16 * steps.cols(), [&](Index row) {
     for (Index col = 0; col < steps.cols(); ++col) {
       const Step step = steps(row, col);
-      const float left = matcher.cost(row * kStride + 1, col * kStride + 1, step) / (16.0F * kBlock);
+      const float left =
+          matcher.cost(row * kStride + 1, col * kStride + 1, step) / (16.0F * kBlock);
       const std::array<float, 3> values{1.0F * step.down, 1.0F * step.right, left};
       for (Index r = row * kStride; r < std::min((row + 1) * kStride, flow.rows()); ++r) {
         for (Index c = col * kStride; c < std::min((col + 1) * kStride, flow.cols()); ++c) {

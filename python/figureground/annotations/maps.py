@@ -150,7 +150,7 @@ def _refuse_classes(
     path: PathLike, mask: Bytes, values: NDArray[Any], option: str = "--figure"
 ) -> None:
     """A mask is ground, figure, the band and blurs between. A class is flat, or nearly black."""
-    low, high = mask.min(), mask.max()
+    low, high = int(mask.min()), int(mask.max())
     between = (values > values.min()) & (values < values.max()) & (mask != BAND)
     flat = between & ~beside_boundary(values)
     # Next to 0 and 255, a flat grey that is nearly either is the noise of an old compression.

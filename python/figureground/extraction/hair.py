@@ -14,7 +14,10 @@ from figureground.extraction.window import Pyramid
 
 _MOST_PIXELS = 1_000_000  # of the copy that is matted
 _FIT = 6  # the channel of the core's layers that says how well they explain a pixel
-H = dict(reach=0.03, lo=0.10, hi=0.22, con=40.0, pool=1.0, out=0.02, inn=0.95, near=2.0, fit=0.3)
+_REACH = 0.03  # of the figure's size: the band's half-width, about
+_THINNEST = 2.0  # pixels
+_CLEAR_CONTRAST = 40.0  # grey levels between figure and ground, at which a pixel counts half
+_HARD, _SOFT = 0.05, 0.14  # the share of mixed pixels in a stretch of the band
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,31 +58,27 @@ def find_hair(pyramid: Pyramid, mask: Mask, threads: int) -> Hair | None:
     box = box._replace(left=box.left >> octave << octave, top=box.top >> octave << octave)
     pixels, step = np.ascontiguousarray(pyramid.crop(box, octave, threads)), 2**octave
     inside = mask[box.top : box.bottom : step, box.left : box.right : step].astype(np.float32)
-    reach = H["reach"] * math.sqrt(inside.sum())
-    if reach < H["near"]:
+    reach = _REACH * math.sqrt(inside.sum())
+    if reach < _THINNEST:
         return None
 
-    wide, narrow = _blurred(inside, reach, threads), _blurred(inside, H["near"], threads)
+    wide, narrow = _blurred(inside, reach, threads), _blurred(inside, _THINNEST, threads)
     # Parts and gaps thinner than the band keep a core of their own, or they would have no colours.
-    figure = (wide > H["inn"]) | ((narrow > 0.9) & (wide < 0.5))
-    ground = (wide < H["out"]) | ((narrow < 0.1) & (wide > 0.6))
+    figure = (wide > 0.95) | ((narrow > 0.9) & (wide < 0.5))
+    ground = (wide < 0.02) | ((narrow < 0.1) & (wide > 0.6))
     trimap = figure * np.uint8(255 - UNKNOWN) + ~ground * np.uint8(UNKNOWN)
     alpha, layers = core.solve_matte(pixels, trimap, threads)
 
     band = np.flatnonzero(layers[..., _FIT])
     found, share = layers.reshape(-1, layers.shape[2])[band].astype(np.float32), alpha.ravel()[band]
     contrast = np.square(found[:, :3] - found[:, 3:6]).sum(axis=1)
-    clear = contrast / (contrast + H["con"] ** 2) * (found[:, _FIT] / 255) ** H["fit"]
+    clear = contrast / (contrast + _CLEAR_CONTRAST**2) * (found[:, _FIT] / 255) ** 0.3
     # A hard edge mixes its own pixels too, so only those away from the matte's own edge count.
     nearby = core.gaussian_blur(alpha > 0.5, 1, threads).ravel()[band]
     mixed, counted = np.zeros((2, *alpha.shape), np.float32)
-    mixed.flat[band], counted.flat[band] = (
-        4 * share * (1 - share) * clear * (np.abs(nearby - 0.5) > 0.4),
-        1,
-    )
-    softness = _blurred(mixed, H["pool"] * reach, threads) / (
-        _blurred(counted, H["pool"] * reach, threads) + 0.02
-    )
-    weight = ((softness - H["lo"]) / (H["hi"] - H["lo"])).clip(0, 1)
+    mixed.flat[band] = 4 * share * (1 - share) * clear * (np.abs(nearby - 0.5) > 0.4)
+    counted.flat[band] = 1
+    softness = _blurred(mixed, reach, threads) / (_blurred(counted, reach, threads) + 0.02)
+    weight = ((softness - _HARD) / (_SOFT - _HARD)).clip(0, 1)
     weight *= (counted > 0) | ((narrow > 0.01) & (narrow < 0.99))
     return Hair(pixels, alpha, layers, weight, box, octave) if weight.any() else None

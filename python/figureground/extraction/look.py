@@ -21,6 +21,7 @@ _MOST_ELONGATION = 2.5  # of an object, as the training views framed it
 _CLICK_DENSITY = 0.13  # under a blur of 2 pixels a line has 0.2, and a lone pixel 0.04
 _MOST_CLICKS = 64
 _ROOM_IN_BOX, _LEAST_CUT = 0.15, 0.15  # of a box: from a side inwards, and along it
+_BEYOND = 2  # pixels outside a side
 _SAME_COLOUR = 32  # grey levels
 _MOST_COARSER = 6  # a look at a view this many times as wide adds nothing
 
@@ -74,10 +75,10 @@ class Look:
         for turns in range(4):
             odds, pixels = np.rot90(log_odds, turns), np.rot90(self.window.pixels, turns)
             left, top, right, bottom = Box.around(np.rot90(within, turns))
-            if top < 2:
+            if top < _BEYOND:
                 continue
             inset = top + round(_ROOM_IN_BOX * (bottom - top))
-            strip = pixels[top - 2 : inset + 1, left:right].astype(np.int16)
+            strip = pixels[top - _BEYOND : inset + 1, left:right].astype(np.int16)
             goes_on = (np.abs(strip - strip[-1]).max(axis=(0, 2)) < _SAME_COLOUR) & (
                 odds[inset, left:right] > 0
             )

@@ -113,10 +113,6 @@ def _cut(origin: Origin, new: Hints) -> Cutout:
         result, analysis = refinement.assign(request, new, origin.analysis)
         box = hints.box or result.window.box
         expected = confidence.expected_iou(analysis.selection, hints, request.model)
-    if hints.box is not None and not hints.ground.size and not (result.figure > 0.5).any():
-        # The box says that there is a figure, so the likeliest pixels must be it.
-        result, expected = kde.assign(request) if origin.method != "kde" else result, 0
-        result.figure[:] /= min(result.figure.max(), 1) or 1
     return Cutout.of(result, expected, box, replace(origin, analysis=analysis))
 
 

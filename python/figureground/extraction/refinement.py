@@ -41,13 +41,15 @@ def assign(request: Request, new: Hints, earlier: Analysis | None) -> tuple[Assi
     selection = select(request, new, earlier and earlier.selection)
     window = selection.look.window
     stays = earlier is not None and earlier.tiling.window is window
-    tiling = earlier.tiling if earlier and stays else tiled(window, request.threads)
+    tiling = (
+        earlier.tiling if earlier and stays else tiled(window, request.threads, request.hints.box)
+    )
     return refine(request, tiling, selection.look.log_odds), Analysis(selection, tiling)
 
 
-def tiled(window: Window, threads: int) -> Tiling:
+def tiled(window: Window, threads: int, box: Box | None = None) -> Tiling:
     edges = cue_network.contours(cue_model("learned").network, window.pixels, threads)  # type: ignore[attr-defined]
-    return Tiling.of(window, Cues(edges, copy=False))
+    return Tiling.of(window, Cues(edges, copy=False), box=box)
 
 
 def refine(request: Request, tiling: Tiling, log_odds: Floats) -> Assignment:

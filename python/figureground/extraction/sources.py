@@ -37,7 +37,7 @@ class Detector:
         shape = (_SIDE, _SIDE) if box else bounded_shape(whole, _SIDE, enlarge=True)
         window = Window.of(request.pyramid, box or frame(whole), shape, request.threads)
         model = cue_model(self.model)
-        found = detect_cues(window.pixels, model, threads=request.threads)
+        found = detect_cues(window.pixels, model, dark_field=False, threads=request.threads)
         return WindowCues(window, found, model.settings.ownership_trust)
 
 

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from figureground._base.native import core
 from figureground._base.types import Bytes, Floats, Labels
 from figureground.extraction.assignment import Assignment, Request
+from figureground.extraction.boxes import Box
 from figureground.extraction.window import Window
 from figureground.graphs.graph import Graph
 from figureground.models.cues import Cues
@@ -50,10 +51,15 @@ class Tiling:
     graph: Graph
 
     @classmethod
-    def of(cls, window: Window, cues: Cues, basins: Labels | None = None) -> "Tiling":
-        """`basins` are by default the watershed of the contours."""
+    def of(
+        cls, window: Window, cues: Cues, basins: Labels | None = None, box: Box | None = None
+    ) -> "Tiling":
+        """`basins` are by default the watershed of the contours. No region crosses `box`."""
         side = math.sqrt(cues.edges.size)
         labels = core.tiled_basins(basins, cues.edges, math.ceil(side / _TILES_ACROSS))
+        if box is not None:
+            labels[window.to_grid(box).slices] += labels.max()
+            labels = np.cumsum(np.bincount(labels.ravel()) > 0, dtype=np.int32)[labels]
         count = int(labels.max())
         graph, borders = region_borders(cues, labels, count, _ORDERING, 1)
         first, second, length, contour, ownership = (c[borders.length > 0] for c in borders)

@@ -11,7 +11,7 @@ from figureground._base.types import Bytes, PathLike
 from figureground.io.encoding import png_bytes
 from figureground.io.files import atomic_write, refuse_image_name
 
-_THUMBNAIL = (256, 256)
+_THUMBNAIL_SIDE = 256
 
 
 def write(
@@ -29,8 +29,10 @@ def write(
         "image", {k: str(round(v)) for k, v in sizes.items()}, version="0.0.6"
     )
     stack = ElementTree.SubElement(image, "stack")
-    thumbnail = Image.fromarray(merged)
-    thumbnail.thumbnail(_THUMBNAIL)
+    scale = min(_THUMBNAIL_SIDE / max(merged.shape[:2]), 1)
+    thumbnail = Image.fromarray(merged).resize(
+        [max(int(n * scale), 1) for n in merged.shape[1::-1]]
+    )
     with atomic_write(path) as file, zipfile.ZipFile(file, "w") as archive:
         archive.writestr("mimetype", "image/openraster")  # first, and not compressed
         for number, (name, pixels, left, top) in enumerate(layers):

@@ -31,6 +31,7 @@ def _from_format_1(header: dict[str, Any], arrays: Arrays) -> tuple[dict[str, An
     """It named no architecture, and kept the weights that judge merges among the settings."""
     if weights := dict(header["settings"]).get("merging"):
         arrays = {**arrays, "merge_weights": np.array(weights, np.float32)}
+    header = header | {"settings": header["settings"] | {"merging": bool(weights)}}
     if header["kind"] == "classic":
         header = header | {"settings": {"ownership_trust": CLASSIC_TRUST} | header["settings"]}
     return header | {"architecture": _FORMAT_1_ARCHITECTURES[header["kind"]]}, arrays

@@ -65,8 +65,8 @@ class Settings:
             if kind is str:
                 checks.choice(name, value, GRAPHS)
             elif kind is bool:
-                if not isinstance(value, bool | np.bool_ | tuple | list):  # format 1 held weights
-                    raise TypeError(f"{name} is {value!r}, expected True or False")
+                if not isinstance(value, bool | np.bool_) and value != ():
+                    raise TypeError(f"{name} is {value!r:.40}, expected True or False")
                 value = bool(value)
             elif kind is int:
                 value = checks.integer(name, value, int(low), high)

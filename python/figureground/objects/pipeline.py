@@ -1,5 +1,7 @@
 """`objects`: scene → proposals → the object network's candidates → labels → their order."""
 
+from __future__ import annotations
+
 import numpy as np
 
 from figureground._base import checks

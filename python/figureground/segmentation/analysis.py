@@ -27,6 +27,7 @@ class Analysis(NamedTuple):
     embedding: Embedding
     order: Floats
     hierarchy: Hierarchy
+    leaf_graph: Graph | None = None
 
 
 def analyse(
@@ -53,7 +54,7 @@ def _on_regions(
     hierarchy = partition(picture, cues, local_contours(cues, threads=threads), settings, threads)
     graph = region_graph(cues, hierarchy, settings, threads=threads)
     embedding = _embed(graph, replace(settings, n_vectors=1), solver, threads)
-    return Analysis(embedding, region_order(embedding, hierarchy), hierarchy)
+    return Analysis(embedding, region_order(embedding, hierarchy), hierarchy, graph)
 
 
 def globalise(
@@ -96,11 +97,13 @@ def _embed(graph: Graph, settings: Settings, solver: Solver, threads: int) -> Em
     )
 
 
-def at_pixels(found: Analysis, settings: Settings) -> Embedding:
+def at_pixels(found: Analysis, settings: Settings, solver: Solver, threads: int) -> Embedding:
     """The embedding with a row for each pixel: on the region graph, that of the pixel's leaf."""
-    embedding, leaves = found.embedding, found.hierarchy.leaves.ravel()
-    if settings.graph == "pixels":
-        return embedding
+    if found.leaf_graph is None:
+        return found.embedding
+    # The order needed only z₀.
+    embedding = _embed(found.leaf_graph, settings, solver, threads)
+    leaves = found.hierarchy.leaves.ravel()
 
     def spread(values: np.ndarray) -> np.ndarray:
         return np.insert(values, 0, 0, axis=0)[leaves]

@@ -8,7 +8,10 @@ from figureground.graphs.embedding import angular_embedding
 from figureground.graphs.graph import Graph
 from figureground.segmentation.hierarchy import Hierarchy
 
-N = dict(occlusion=0.5, slope=0.5, anchor=3.0, rho=0.3, across=1.0, floor=0.02)
+_OCCLUSION = 0.3  # of a step in the order, that is a step in nearness
+_SLOPE = 0.5  # radians from the top of the picture to its bottom
+_STANDING = 3.0  # the weight of all the ties to the ground; a border across the picture has 1
+_LEVEL_SCALE = 0.5  # a border's weight falls by e for each rise of this in its level
 
 
 def nearness(hierarchy: Hierarchy, order: Floats, threads: int) -> Floats:
@@ -28,19 +31,16 @@ def nearness(hierarchy: Hierarchy, order: Floats, threads: int) -> Floats:
     first, second, length = core.find_borders(leaves, threads)
     level = core.levels_between(hierarchy.tree, first, second)
     first, second = first - 1, second - 1
-    joined = np.exp(-level / N["rho"])
-    steps = N["occlusion"] * (angle[first] - angle[second]) + N["slope"] * (
-        height[first] - height[second]
-    ) * (joined + N["across"] * (1 - joined))
-    touching = length / np.sqrt(area.sum()) * (joined + N["floor"]) * np.exp(1j * steps.clip(-1, 1))
-    standing = N["anchor"] * area / area.sum() * np.exp(1j * N["slope"] * height)
+    steps = _OCCLUSION * (angle[first] - angle[second]) + _SLOPE * (height[first] - height[second])
+    touching = length / np.sqrt(area.sum()) * np.exp(-level / _LEVEL_SCALE + 1j * steps.clip(-1, 1))
+    standing = _STANDING * area / area.sum() * np.exp(1j * _SLOPE * height)
     graph = Graph.of_links(
         np.r_[first, :count], np.r_[second, [count] * count], np.r_[touching, standing], count + 1
     )
     near = angular_embedding(graph, n_vectors=1, tol=0.01, threads=threads).order[:count]
 
     # Within a leaf the ground's slope goes on, which keeps a floor from becoming a staircase.
-    flat = near - np.average(near, weights=area) - N["slope"] * height
+    flat = near - np.average(near, weights=area) - _SLOPE * height
     result = np.r_[0, flat].astype(np.float32)[leaves]
-    result += np.float32(N["slope"]) * down
+    result += np.float32(_SLOPE) * down
     return result * (leaves > 0)

@@ -83,7 +83,7 @@ def segment(
             analysis.hierarchy, analysis.order, picture, photo, settings, threads=threads
         )
     if keep_stages:
-        scene = replace(scene, cues=found, embedding=at_pixels(analysis, settings))
+        scene = replace(scene, cues=found, embedding=at_pixels(analysis, settings, solver, threads))
     return replace(scene, timings=timings, source=getattr(source, "kind", "own"))
 
 

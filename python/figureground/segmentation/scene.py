@@ -128,7 +128,9 @@ def is_scene_file(path: PathLike) -> bool:
 def _from_format_1(header: dict[str, Any], cues: dict[str, NDArray[Any]]) -> None:
     """Its settings held the weights that judge merges, which only classic models had."""
     header |= {"dpi": None, "source": "own"}
-    if weights := dict(header["settings"]).get("merging"):
+    weights = dict(header["settings"]).get("merging")
+    header["settings"]["merging"] = bool(weights)
+    if weights:
         header["source"], header["settings"]["ownership_trust"] = "classic", CLASSIC_TRUST
         if cues:
             cues["merge_weights"] = np.array(weights, np.float32)

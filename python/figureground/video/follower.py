@@ -12,7 +12,7 @@ from figureground.extraction.assignment import Request
 from figureground.extraction.boxes import Box, frame
 from figureground.extraction.cutout import Cutout
 from figureground.extraction.hints import Hints
-from figureground.extraction.look import Look, framing, look, view
+from figureground.extraction.look import Look, look, view
 from figureground.extraction.pipeline import of_analysis, of_mask
 from figureground.extraction.window import Pyramid, Window
 from figureground.io.picture import Picture

@@ -13,10 +13,10 @@ using RegionPair = std::array<Label, 2>;
 //
 //   Σ_i area_i (x_i - evidence_i - region_colour · c_i)² + Σ_ij affinity_ij ψ(x_i - x_j),
 //
-// where c_i is the region's mean log(f_fg / f_bg). ψ is the pseudo-Huber loss, linear beyond `jump`,
-// so that an outline costs in proportion to its length, as in a graph cut. A hinted pixel also
-// pulls its region towards its own side, with the weight of `anchor` pixels. A pixel's log-odds are
-// then x + detail + pixel_colour · log(f_fg / f_bg).
+// where c_i is the region's mean log(f_fg / f_bg). ψ is the pseudo-Huber loss, linear beyond
+// `jump`, so that an outline costs in proportion to its length, as in a graph cut. A hinted pixel
+// also pulls its region towards its own side, with the weight of `anchor` pixels. A pixel's
+// log-odds are then x + detail + pixel_colour · log(f_fg / f_bg).
 struct Guidance {
   ConstView<Label> regions;
   std::span<const RegionPair> links;

@@ -17,7 +17,8 @@ struct RgbCrop {
 
   RgbCrop(const std::uint8_t* first, Shape extent, Index stride)
       : data(first), shape(extent), row_bytes(stride) {}
-  RgbCrop(const ConstView<std::uint8_t>& image) : RgbCrop(image.data, image.shape, 3 * image.cols()) {
+  RgbCrop(const ConstView<std::uint8_t>& image)
+      : RgbCrop(image.data, image.shape, 3 * image.cols()) {
     require(image.channels == 3, "expected an RGB image");
   }
   [[nodiscard]] const std::uint8_t* at(Index row, Index col) const {

@@ -1,0 +1,67 @@
+import numpy as np
+import pytest
+from PIL import Image
+from scipy import ndimage
+
+import figureground as fg
+
+SHAPE = (200, 260)
+ROWS, COLUMNS = np.indices(SHAPE)
+RADIUS = np.hypot(ROWS - 100, COLUMNS - 130)
+BROWN, SKY = np.array((150, 80, 30)), np.array((90, 160, 230))
+
+
+def composite(alpha):
+    noise = np.random.default_rng(0).normal(0, 1, (*SHAPE, 3))
+    return (SKY + alpha[..., None] * (BROWN - SKY) + noise).round().astype(np.uint8)
+
+
+RAMP = np.clip((70 - RADIUS) / 20, 0, 1)
+TRIMAP = np.select([RADIUS < 45, RADIUS > 75], [255, 0], 128).astype(np.uint8)
+
+
+def test_it_recovers_the_alpha_of_a_composite():
+    alpha = fg.matte(composite(RAMP), TRIMAP)
+    assert (alpha.shape, alpha.dtype) == (SHAPE, np.float32)
+    assert np.array_equal(alpha[TRIMAP != 128], TRIMAP[TRIMAP != 128] / 255)
+    assert np.abs(alpha - RAMP)[TRIMAP == 128].mean() < 0.04
+
+
+def test_both_kinds_of_trimap_and_any_threads_agree():
+    photo = composite(RAMP)
+    as_pymatting = fg.matte(photo, np.where(TRIMAP == 128, 0.5, TRIMAP / 255), threads=3)
+    assert np.array_equal(as_pymatting, fg.matte(photo, TRIMAP, threads=1))
+
+
+def test_a_trimap_with_nothing_unknown_is_the_matte():
+    assert np.array_equal(fg.matte(composite(RAMP), np.uint8(255) * (RADIUS < 60)), RADIUS < 60)
+
+
+@pytest.mark.parametrize("trimap", [TRIMAP[1:], np.full(SHAPE, np.nan), np.full(SHAPE, 0.5)])
+def test_a_bad_trimap_is_named(trimap):
+    with pytest.raises(ValueError, match="trimap"):
+        fg.matte(composite(RAMP), trimap)
+
+
+def test_the_error_on_a_photo_of_hair_is_a_fraction_of_a_hard_cut_s(data):
+    path = sorted((data / "mattes/images").iterdir())[1]
+    trimap, true = (
+        np.asarray(Image.open(data / "mattes" / kind / path.name).convert("L"))
+        for kind in ("trimaps", "alphas")
+    )
+    best_hard_cut = np.abs((true > 127) - true / 255).sum()
+    assert np.abs(fg.matte(path, trimap) - true / 255).sum() < 0.75 * best_hard_cut
+
+
+def test_extract_mattes_a_soft_edge_and_keeps_a_hard_one_crisp():
+    soft = np.clip((64 - RADIUS) / 10, 0, 1)
+    true = np.where(COLUMNS < 130, soft, np.clip(59.5 - RADIUS, 0, 1))
+    cutout = fg.extract(composite(true), box=(55, 25, 205, 175))
+    left, right = COLUMNS < 110, COLUMNS > 150
+    error, unknown = np.abs(cutout.alpha - true), cutout.trimap == 128
+    assert error[left].sum() < 0.75 * np.abs((true > 0.5) - true)[left].sum()
+    assert error[right].max() < 0.2
+    assert unknown[left].sum() > 2 * unknown[right].sum()
+    colours = cutout.rgba()[cutout.alpha > 0.3, :3]
+    assert np.abs(colours - BROWN).mean() < 8
+    assert ndimage.label(cutout.mask)[1] == ndimage.label(~cutout.mask)[1] == 1
