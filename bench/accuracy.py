@@ -14,11 +14,12 @@ from figureground.training import datasets
 from figureground.training.datasets import Example
 
 MODELS = ("classic", "learned")
+_PLAIN = {"graph": "pixels", "merging": False}
 VARIANTS: dict[str, dict[str, Any]] = {
-    "local contours alone": {"spectral_share": 0, "n_vectors": 1, "alpha": 0, "merging": False},
-    "with Normalized Cuts": {"alpha": 0, "merging": False},
-    "with Angular Embedding": {"merging": False},
-    "and fitted merging": {},
+    "local contours alone": _PLAIN | {"spectral_share": 0, "n_vectors": 1, "alpha": 0},
+    "with Normalized Cuts": _PLAIN | {"alpha": 0},
+    "with Angular Embedding": _PLAIN,
+    "the default": {},
 }
 
 
@@ -56,14 +57,12 @@ def contour_rows(models: Sequence[str]) -> Iterator[tuple[str, ...]]:
     for model in models:
         cues = cues_of(model, test)
         for name, changes in VARIANTS.items():
-            if not changes and not fg.load_model(model).settings.merging:
-                continue
             yield model, name, "`test`", *scores(scenes_of(model, cues, **changes), test)
     if "classic" in models:  # the learned model was fitted on `val`
         val = datasets.bsds(data_folder(), "val")
         yield (
             "classic",
-            "and fitted merging",
+            "the default",
             "`val`",
             *scores(scenes_of("classic", cues_of("classic", val)), val),
         )

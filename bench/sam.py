@@ -24,7 +24,7 @@ class Sam:
 
     @torch.inference_mode()
     def mask(self, box: Any = None, clicks: Any = ()) -> Mask:
-        """`clicks` are (row, column, 1 or 0). A later click also gets the last mask, as is usual."""
+        """`clicks` are (row, column, 1 or 0). A later click also gets the last mask."""
         scale = 1024 / self._sizes[0].flip(0)
         prompts: dict[str, Any] = {"multimask_output": len(clicks) == 1}
         if box is not None:

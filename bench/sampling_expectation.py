@@ -1,4 +1,4 @@
-"""Repeat the experiments of Zhao and Davis 2004, and try other readings of their equations.
+"""Repeat the experiments of Zhao and Davis 2004.
 
 Runs on the held-out ECSSD photos with the box protocol. The plots go to out/sampling_expectation.
 """
@@ -13,7 +13,6 @@ from pathlib import Path
 import numpy as np
 from matplotlib.figure import Figure
 from numpy.typing import NDArray
-from scipy.spatial.distance import cdist
 from scipy.special import expit
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.mixture import GaussianMixture
@@ -23,13 +22,11 @@ from figureground.extraction import kde
 from figureground.extraction.assignment import Assignment, Request
 from figureground.extraction.hints import Hints
 from figureground.extraction.window import FREE, Pyramid
-from figureground.io.picture import Picture
 
 Array = NDArray[np.floating]
 
 OUT = Path("out/sampling_expectation")
 SHIFTS = (0.03, 0.06, 0.12, 0.18, 0.24, 0.3)  # of the figure's size
-WIDE_SCALES = (0.4, 0.5, 0.6, 0.7, 0.85, 1.05)
 SEEDS, ROUNDS, SAMPLES = 4, 6, 1000
 
 
@@ -95,23 +92,6 @@ def first_mixture(samples: Array, seed: int, components: int | None) -> Gaussian
     return min(fits, key=lambda fit: fit.bic(samples))  # twice the description length
 
 
-def run_direct(trial: Trial, *, literal: bool, with_place: bool, rounds: int) -> Array:
-    """Eq. 4 to 7 as sums over the samples, of which one set serves all rounds."""
-    features = np.hstack([trial.colours, trial.places]) if with_place else trial.colours
-    scaled = features / np.maximum(1.06 * features.std(axis=0) * SAMPLES**-0.2, 1 / 255)
-    drawn = np.random.default_rng(0).integers(len(scaled), size=SAMPLES)
-    kernel = np.exp(-0.5 * cdist(scaled, scaled[drawn], "sqeuclidean").clip(max=60), dtype="f4")
-    figure = trial.start * trial.free
-    for _ in range(rounds):
-        weights = np.column_stack([figure[drawn], 1 - figure[drawn]]).astype("f4")
-        front, back = (kernel @ (weights if literal else weights / weights.sum(axis=0))).T
-        if literal:
-            figure = front / (front + back) * trial.free
-        else:
-            figure = trial.posterior(np.log((front + 3e-5) / (back + 3e-5)))
-    return figure
-
-
 def shifted_start(trials: list[Trial]) -> None:
     """Figure 3."""
     errors = np.zeros((len(SHIFTS), len(trials)))
@@ -168,49 +148,13 @@ def against_em(trials: list[Trial]) -> None:
     gallery.savefig(OUT / "figure5_examples.png")
 
 
-def update_readings(trials: list[Trial]) -> None:
-    print("\nReading of eq. 4 to 7, by direct sums: IoU after 1 and after 30 rounds")
-    for literal, with_place in itertools.product((True, False), (False, True)):
-        scores = [
-            [
-                t.score(run_direct(t, literal=literal, with_place=with_place, rounds=n))
-                for t in trials
-            ]
-            for n in (1, 30)
-        ]
-        name = ("literal" if literal else "normalised, with prior") + ", x and y" * with_place
-        print(f"  {name:32} {np.mean(scores[0]):.3f}  {np.mean(scores[1]):.3f}")
-
-
-def significance_readings(trials: list[Trial]) -> None:
-    chosen: dict[str, list[float]] = {}
-    for trial in trials:
-        results = [run_se(trial.photo, scales=[scale]) for scale in WIDE_SCALES]
-        scores = [trial.score(result.figure) for result in results]
-        share = np.array([result.figure.mean() for result in results])
-        pixels = Picture(trial.se.window.pixels)
-        weighted = np.array([(r.figure * r.colours.log_ratio(pixels)).mean() for r in results])
-        readings = {
-            "KL(fg, bg)": weighted / share,
-            "a KL(fg, bg)": weighted,
-            "a (1 - a) KL(fg, bg)": weighted * (1 - share),
-            "a KL(fg, all) + (1 - a) KL(bg, all)": [result.significance for result in results],
-            "the best scale, in hindsight": scores,
-        }
-        for name, values in readings.items():
-            chosen.setdefault(name, []).append(scores[np.argmax(values)])
-    print(f"\nReading of eq. 3, where a is the figure's share: IoU at its choice of {WIDE_SCALES}")
-    for name, scores in chosen.items():
-        print(f"  {name:36} {np.mean(scores):.3f}")
-
-
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--limit", type=int, default=40, help="photos, of 80 (default 40)")
     trials = [Trial.of(photo) for photo in held_photos(parser.parse_args().limit)]
     OUT.mkdir(parents=True, exist_ok=True)
     warnings.simplefilter("ignore", ConvergenceWarning)
-    for experiment in (shifted_start, against_em, update_readings, significance_readings):
+    for experiment in (shifted_start, against_em):
         experiment(trials)
 
 

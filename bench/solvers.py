@@ -95,7 +95,7 @@ def rows(count: int, peers: int) -> Iterator[tuple[str, ...]]:
         )
 
 
-def main(count: int = 30, peers: int = 2) -> None:
+def main(count: int = 10, peers: int = 1) -> None:
     print(
         f"\n17 pairs on {count} photos; the ratios are on the first {peers}, the errors the worst."
     )

@@ -5,6 +5,8 @@ import sys
 
 BENCHMARKS = (
     "segmentation",
+    "beside_release",
+    "calls",
     "solvers",
     "graphs --sizes 1000 10000",
     "stages",

@@ -44,7 +44,7 @@ def stage_times(images: list[np.ndarray], **options: object) -> dict[str, float]
 def main(count: int = 10) -> None:
     images = [example.image for example in photos(count)]
     columns = [
-        stage_times(images, **options) for options in ({}, {"threads": 1}, {"cues": "classic"})
+        stage_times(images, **options) for options in ({}, {"graph": "pixels"}, {"cues": "classic"})
     ]
     flops, bandwidth = machine_limits()
     print(f"\nThis machine does {flops / 1e9:.0f} GFLOP/s and copies {bandwidth / 1e9:.0f} GB/s.")
@@ -54,9 +54,11 @@ def main(count: int = 10) -> None:
         least *= 481 * 321
         times = (duration(column[stage]) for column in columns)
         rows.append(
-            (stage, *times, f"{least * 1000:.2f} ms ({bound})", f"{columns[0][stage] / least:.0f}×")
+            (stage, *times, f"{least * 1000:.2f} ms ({bound})", f"{columns[1][stage] / least:.0f}×")
         )
-    print_table(("Stage", "Default", "One thread", "Classic", "Limit", "Default over limit"), rows)
+    print_table(
+        ("Stage", "Default", "Pixel graph", "Classic", "Limit", "Pixel graph over limit"), rows
+    )
 
 
 if __name__ == "__main__":

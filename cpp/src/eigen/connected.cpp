@@ -82,7 +82,8 @@ Solution<Real> solve(const Laplacian<Real>& matrix, const EmbeddingOptions& opti
     return solve_banded(adjacency(), options, length, workers);
   if (!solution) solution = solve_multilevel(matrix, options, workers);
   if (!solution) solution = chebyshev(Handover::kForbidden);
-  return std::move(solution).value();
+  if (!solution) throw std::logic_error("no method took the graph");
+  return *std::move(solution);
 }
 
 }  // namespace

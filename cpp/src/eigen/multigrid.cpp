@@ -63,7 +63,8 @@ Multigrid<Real>::Multigrid(const Laplacian<Real>& fine, Index coarsest_nodes, In
       prolongator = tentative_prolongator(groups);
       coarse = galerkin_product(*matrix, prolongator, entries, workers);
     }
-    auto& next = problems_.emplace_back(std::move(coarse).value());
+    if (!coarse) throw std::logic_error("plain aggregation added entries");
+    auto& next = problems_.emplace_back(*std::move(coarse));
     next.matrix.packing = fine.packing;
     levels_.push_back({matrix, std::move(prolongator), Bands(nodes, matrix->bandwidth),
                        Bands(nodes, next.reach), lowest_lost});

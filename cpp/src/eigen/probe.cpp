@@ -76,11 +76,14 @@ std::optional<Block<Real>> probe_beyond(const Multigrid<Real>& grid, Index level
   }
 }
 
-#define FIGUREGROUND_INSTANTIATE(Real)                                            \
-  template void fill_with_even_noise(const Laplacian<Real>&, Block<Real>&, Index, \
-                                     std::minstd_rand&, Workers&);                \
-  template std::optional<Block<Real>> probe_beyond(                               \
-      const Multigrid<Real>&, Index, const Block<Real>&, double, std::minstd_rand&, Workers&);
+template <class Real>
+using Found = std::optional<Block<Real>>;
+
+#define FIGUREGROUND_INSTANTIATE(Real)                                                  \
+  template void fill_with_even_noise(const Laplacian<Real>&, Block<Real>&, Index,       \
+                                     std::minstd_rand&, Workers&);                      \
+  template auto probe_beyond(const Multigrid<Real>&, Index, const Block<Real>&, double, \
+                             std::minstd_rand&, Workers&) -> Found<Real>;
 FIGUREGROUND_INSTANTIATE(float)
 FIGUREGROUND_INSTANTIATE(double)
 

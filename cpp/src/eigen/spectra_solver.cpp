@@ -66,7 +66,7 @@ class ExactSolver {
   }
 
  private:
-  static constexpr Index kDoubles = sizeof(Entry) / sizeof(double);
+  static constexpr Index kDoubles = std::is_same_v<Entry, double> ? 1 : 2;
 
   // `gain` · (A + shift)⁻¹ on the complement of the vectors found.
   struct Operator {

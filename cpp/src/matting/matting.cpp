@@ -67,7 +67,7 @@ void overlay_pixel(const Interpolated& at, const Colour& seen, std::uint8_t* rgb
   rgba[3] = static_cast<std::uint8_t>(std::min(255 * (fresh + kept) + 0.5F, 255.0F));
   for (int k = 0; k < 3; ++k) {
     rgba[k] =
-        rgba[3] == 0 ? 0 : static_cast<std::uint8_t>(std::clamp(blend[k], 0.0F, 255.0F) + 0.5F);
+        rgba[3] == 0 ? 0 : static_cast<std::uint8_t>(std::clamp(blend[k] + 0.5F, 0.0F, 255.0F));
   }
 }
 

@@ -81,9 +81,9 @@ def command(
 ) -> None:
     """Follow figures through CLIP, a video or a folder of pictures. With no hint, its main object.
 
-    A .webm or .mov output has a transparent ground; with --background it may be .mp4 or .mkv too. It
-    keeps the clip's timing and sound. In a folder, one figure's masks are white on black, and those
-    of several are numbered from 1.
+    A .webm or .mov output has a transparent ground; with --background it may be .mp4 or .mkv too.
+    It keeps the clip's timing and sound. In a folder, one figure's masks are white on black, and
+    those of several are numbered from 1.
 
     \b
     Examples:
@@ -119,8 +119,8 @@ def command(
     lost = sum(not all(each) for each in confidences)
     report = {"input": str(clip), "output": str(output), "frames": len(confidences), "lost": lost}
     report |= {"confidence": confidences, "seconds": time.perf_counter() - start}
-    summary = f"{printable(str(output))}: {len(confidences):,} frames; a figure is out of sight in {lost:,}"
-    click.echo(json.dumps(report) if as_json else summary)
+    summary = f"{len(confidences):,} frames; a figure is out of sight in {lost:,}"
+    click.echo(json.dumps(report) if as_json else f"{printable(str(output))}: {summary}")
 
 
 def _starts(

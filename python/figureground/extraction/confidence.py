@@ -13,7 +13,7 @@ _MARGIN = 2.0  # log-odds, on either side of the threshold
 
 def stability(look: Look) -> float:
     """How little the mask hangs on its threshold, from 0 to 1."""
-    sure, possible = (np.count_nonzero(look.log_odds > level) for level in (_MARGIN, -_MARGIN))
+    sure, possible = (int(np.count_nonzero(look.log_odds > level)) for level in (_MARGIN, -_MARGIN))
     return sure / max(possible, 1)
 
 

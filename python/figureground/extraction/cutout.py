@@ -95,8 +95,7 @@ class Cutout:
         request, window = self._origin.request, self._assignment.window
         inside = window.enlarged(self._assignment.figure, request.threads, as_mask=True)
         least = max(_SPECK * inside.size, min(_LEAST_SPECK, inside.size / 100))
-        if np.count_nonzero(inside[::2]) > 2 * least:  # or else the speck is the figure
-            core.remove_specks(inside.view(np.uint8), least, request.threads)
+        core.remove_specks(inside.view(np.uint8), least, request.threads)
         mask = window.placed(inside)
         self._hints.impose(mask, request.picture.mask)
         return mask
@@ -115,7 +114,7 @@ class Cutout:
     @cached_property
     def alpha(self) -> Floats:
         """Opacity, from 0 to 1: the last channel of `rgba()`."""
-        return self.rgba()[..., 3] / np.float32(255)
+        return np.divide(self.rgba()[..., 3], 255, dtype=np.float32)
 
     @cached_property
     def trimap(self) -> Bytes:
@@ -169,7 +168,7 @@ class Cutout:
 
         Args:
             path: Ends in .png, .webp or .tif; or with a background, .jpg.
-            background: None is transparent. Or a colour, such as "white", "#fe9" or (255, 238, 153);
+            background: None is transparent. Or a colour, as in "white", "#fe9" or (255, 238, 153);
                 "blur" for the photo itself, blurred; or a picture, which is scaled to cover it.
             crop: Keep only the figure's bounding box.
             margin: Around that box, in pixels; or below 1, as a share of its longer side.

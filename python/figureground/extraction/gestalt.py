@@ -21,7 +21,7 @@ _LEAST_AGREEMENT = 0.3  # of the hints, that a figure map must cover to be about
 _SUREST = 1e-3  # how near to 0 and 1 a figure map is believed
 _SMOOTHING = 0.7  # working pixels: takes the corners off the regions' outlines
 
-# Log-odds for each unit of evidence. Those of ownership and order are for cues that are all trusted.
+# Log-odds for each unit of evidence. Those of ownership and order are for fully trusted cues.
 _SHARED = {"ownership": 7, "order": 2, "figure": 0.6, "ground_reach": 5, "figure_reach": 5.5}
 _IN_A_BOX = _SHARED | {"bias": -0.1, "surroundedness": 0.3, "centre": 0.7, "margin": 1.6}
 _IN_THE_FRAME = _SHARED | {"bias": -2.5, "surroundedness": 2, "nearer": 2}

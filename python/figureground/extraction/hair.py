@@ -17,7 +17,7 @@ _FIT = 6  # the channel of the core's layers that says how well they explain a p
 _REACH = 0.03  # of the figure's size: the band's half-width, about
 _THINNEST = 2.0  # pixels
 _CLEAR_CONTRAST = 40.0  # grey levels between figure and ground, at which a pixel counts half
-_HARD, _SOFT = 0.05, 0.14  # the share of mixed pixels in a stretch of the band
+_HARD, _SOFT = 0.1, 0.22  # the share of mixed pixels in a stretch of the band
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,11 +46,11 @@ def _blurred(values: Floats | Mask, sigma: float, threads: int) -> Floats:
     padded = np.pad(values, [(0, -rows % step), (0, -columns % step)], "edge")
     coarse = np.asarray(Image.fromarray(padded.astype(np.float32, copy=False)).reduce(step))
     blurred = core.gaussian_blur(coarse, sigma / step, threads)
-    return core.resize(blurred, *padded.shape, threads)[:rows, :columns]
+    return core.resize(blurred, len(padded), padded.shape[1], threads)[:rows, :columns]
 
 
 def find_hair(pyramid: Pyramid, mask: Mask, threads: int) -> Hair | None:
-    """Mattes a wide band around the outline, and keeps the stretches where many pixels are mixed."""
+    """Mattes a wide band around the outline, and keeps the stretches where pixels are mixed."""
     if not mask.any():
         return None
     box = Box.around(mask).grown(0.1, mask.shape)

@@ -64,7 +64,7 @@ class Look:
 
     def agreement(self, other: "Look") -> float:
         """The IoU of the two masks."""
-        shared = np.count_nonzero(self.mask & (other.seen_from(self.window) > 0))
+        shared = float(np.count_nonzero(self.mask & (other.seen_from(self.window) > 0)))
         shared *= self.window.box.area / self.mask.size
         return min(shared / max(self.area + other.area - shared, 1e-9), 1)
 
@@ -92,7 +92,7 @@ class Look:
             self,
             *(o for o in others if o.window.box.area < _MOST_COARSER**2 * self.window.box.area),
         ]
-        expected = np.float32([look.expected_iou for look in looks])
+        expected = np.array([look.expected_iou for look in looks], np.float32)
         votes = np.array([look.seen_from(self.window, np.nan) for look in looks])
         weights = np.exp(expected - expected.max())[:, None, None] * ~np.isnan(votes)
         log_odds = (weights * np.nan_to_num(votes, copy=False)).sum(axis=0) / weights.sum(axis=0)

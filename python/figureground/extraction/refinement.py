@@ -38,7 +38,7 @@ class Analysis:
 
 def assign(request: Request, new: Hints, earlier: Analysis | None) -> tuple[Assignment, Analysis]:
     """`new` are the hints of the request that `earlier` has not seen."""
-    selection = select(request, new, earlier and earlier.selection)
+    selection = select(request, new, earlier.selection if earlier else None)
     window = selection.look.window
     stays = earlier is not None and earlier.tiling.window is window
     tiling = (

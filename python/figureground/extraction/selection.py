@@ -17,7 +17,7 @@ from figureground.io.picture import fill_masked
 # On each side of a view, as a share of the object's span.
 _BOX_MARGIN, _CLICK_MARGIN, _MAIN_MARGIN, _CORRECTION_MARGIN = 0.2, 0.3, 0.2, 0.45
 _MOST_ZOOMS = 3
-# The IoU of a view with the one that its result asks for: to look no further, and to keep its contours.
+# A view's IoU with the one that its result asks for: to look no further, and to keep its contours.
 _SETTLED, _STEADY = 0.25, 0.8
 # Of a view, on each side of a click: for the first closer look, and after one that found nothing.
 _FIRST_ZOOM, _ZOOM = 0.25, 0.15

@@ -64,7 +64,8 @@ class Tiling:
         graph, borders = region_borders(cues, labels, count, _ORDERING, 1)
         first, second, length, contour, ownership = (c[borders.length > 0] for c in borders)
         sums = core.region_byte_sums(labels, count, window.pixels, 1)[1:]
-        colours, links = sums[:, 1:] / sums[:, :1] / 255, np.column_stack([first, second]) - 1
+        colours = sums[:, 1:] / sums[:, :1] / 255
+        links = np.column_stack([first, second]).astype(np.int32) - 1
         contrast = np.linalg.norm(colours[links[:, 0]] - colours[links[:, 1]], axis=1)
         along = length / side, contour / length, ownership / length
         return cls(window, labels - 1, sums[:, 0].copy(), links, *along, contrast, graph)

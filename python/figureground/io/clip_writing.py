@@ -63,7 +63,8 @@ class _Writer:
         self._packets = (
             original.demux(audio=tuple(range(len(self._tracks)))) if self._tracks else iter(())
         )
-        self._heard, self.seconds = Fraction(-1), None
+        self._heard = Fraction(-1)
+        self.seconds: Fraction | None = None
 
     def _track(self, source: Any) -> tuple[Any, bool]:
         """The new stream, and whether packets can be copied into it."""

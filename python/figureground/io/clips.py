@@ -92,7 +92,7 @@ def read_frames(path: PathLike) -> Iterator[Frame]:
                     seconds = (
                         count / Fraction(rate) if frame.pts is None else frame.pts * frame.time_base
                     )
-                    yield Frame(_upright(frame, stream.sample_aspect_ratio or 1), seconds)
+                    yield Frame(_upright(frame, Fraction(stream.sample_aspect_ratio or 1)), seconds)
                     count += 1
             # Matroska's reader takes the end of a file for the end of the clip.
             stated = (container.duration or 0) / pyav().time_base

@@ -95,11 +95,15 @@ def resized(pixels: NDArray[Any], shape: Shape) -> NDArray[Any]:
     shrinks = shape[0] <= pixels.shape[0] and shape[1] <= pixels.shape[1]
     resample = Image.Resampling.HAMMING if shrinks else Image.Resampling.BILINEAR
 
-    def resize(array: NDArray[Any]) -> NDArray[Any]:
-        return np.asarray(Image.fromarray(array).resize(shape[::-1], resample, reducing_gap=2))
+    def resize(array: NDArray[Any], step: int = 1) -> NDArray[Any]:
+        box = 0, 0, pixels.shape[1] / step, pixels.shape[0] / step
+        return np.asarray(Image.fromarray(array).resize(shape[::-1], resample, box, 2))
 
     if pixels.dtype == np.uint8 and pixels.shape[2] == 3:
-        return resize(pixels)
+        reduced, step = pixels, 1
+        while min(np.divide(reduced.shape[:2], shape)) >= 4:  # far quicker than Pillow's copy
+            reduced, step = core.halve(reduced, 1), 2 * step
+        return resize(reduced, step)
     return np.dstack([resize(pixels[..., channel]) for channel in range(pixels.shape[2])])
 
 

@@ -53,7 +53,7 @@ def _push_pull(weighted: Floats, weight: Floats) -> Floats:
     """Gortler et al. 1996: what a level lacks comes from the one of half its size."""
     height, width = weight.shape[:2]
     if height * width == 1:
-        return weighted / np.maximum(weight, 1e-12)
+        return np.divide(weighted, np.maximum(weight, 1e-12), dtype=np.float32)
     half = -(-height // 2), -(-width // 2)
     colours, known = resized(weighted, half), resized(weight, half)
     gain = 1 / np.maximum(known, 0.25)

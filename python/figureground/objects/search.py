@@ -108,7 +108,7 @@ def _distinct(request: Request, scene: Scene, found: list[Candidate]) -> list[Ca
     kept, taken = [], np.zeros(flat.shape[1], bool)
     for index in np.argsort(-confidence, kind="stable").tolist():
         if np.count_nonzero(flat[index] & taken) < _MOST_COVERED * area[index]:
-            kept.append(Candidate(everything[index], min(float(confidence[index]), 1)))
+            kept.append(Candidate(everything[index], min(float(confidence[index]), 1.0)))
             taken |= flat[index]
     return kept
 

@@ -17,7 +17,7 @@ _LEVEL_SCALE = 0.5  # a border's weight falls by e for each rise of this in its 
 def nearness(hierarchy: Hierarchy, order: Floats, threads: int) -> Floats:
     """Angular Embedding of the leaves, and of one more node for the ground that they stand on.
 
-    Leaves that touch differ by their step in the order, and by the slope of the ground between them.
+    Leaves that touch differ by their step in the order, and by the slope of the ground.
     Each is also tied, weakly, to the nearness of the ground at its own height in the picture, which
     keeps small errors in the order from adding up across the scene.
     """

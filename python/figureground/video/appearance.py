@@ -30,8 +30,8 @@ class Appearance:
 
     def _features(self, window: Window, threads: int) -> list[Floats]:
         fine, coarse = self._model.describe(window.pixels, threads)
-        colours = core.halve(core.halve(core.halve(window.pixels, 1), 1), 1) / np.float32(64)
-        return [fine, coarse, colours]
+        colours = core.halve(core.halve(core.halve(window.pixels, 1), 1), 1)
+        return [fine, coarse, np.divide(colours, 64, dtype=np.float32)]
 
     def _normalised(self, raw: list[Floats]) -> Floats:
         """A unit vector for each cell of 8×8 pixels."""

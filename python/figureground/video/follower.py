@@ -1,4 +1,4 @@
-"""Follows one figure: by its place, shape and looks while it is seen, and by its colours once lost."""
+"""Follows one figure: by place, shape and looks while it is seen, and by colour once it is lost."""
 
 from dataclasses import replace
 
@@ -14,6 +14,7 @@ from figureground.extraction.cutout import Cutout
 from figureground.extraction.hints import Hints
 from figureground.extraction.look import Look, look, view
 from figureground.extraction.pipeline import of_analysis, of_mask
+from figureground.extraction.tiling import Tiling
 from figureground.extraction.window import Pyramid, Window
 from figureground.io.picture import Picture
 from figureground.video.appearance import Appearance
@@ -62,11 +63,12 @@ class Follower:
 
     def _followed(self, request: Request, before: Pyramid) -> Cutout | None:
         window, carried = self._course.ahead(request, self._last, before, 2 * _NOISE)
-        (seen, velocity), tiling = side_by_side(
+        found, tiling = side_by_side(
             lambda threads: self._seen(replace(request, threads=threads), window, carried),
             lambda threads: refinement.tiled(window, threads),
             request.threads,
         )
+        seen, velocity = found
         if seen is None or not (
             cutout := self._accepted(request, seen, tiling, _LOST, _LEAST_SIZE)
         ):
@@ -117,7 +119,7 @@ class Follower:
         self,
         request: Request,
         seen: Look,
-        tiling: refinement.Tiling,
+        tiling: Tiling,
         least_likeness: float,
         least_size: float,
     ) -> Cutout | None:
@@ -141,6 +143,7 @@ class Follower:
 
     def _found_again(self, request: Request) -> Cutout | None:
         """What looked like the figure when it was lost is followed too, and never taken for it."""
+        assert self._lookalikes is not None
         shape = request.picture.shape
         blobs = self._blobs(whole := view(request, frame(shape)))
         nearby, sizes = (
@@ -155,7 +158,9 @@ class Follower:
         for blob in sorted(fresh, key=lambda b: abs(np.log(shares[b])))[:_MOST_CANDIDATES]:
             window = Course(whole.to_picture(Box.around(blobs == blob))).view(request)
             evidence = self._appearance.evidence(window, request.threads)
-            patch = replace(self._last, window=whole, log_odds=np.float32(blobs == blob) - 0.5)
+            patch = replace(
+                self._last, window=whole, log_odds=(blobs == blob).astype(np.float32) - 0.5
+            )
             seen = look(request, window, patch.seen_from(window) > 0)
             if seen.area > 3 * self._area or _support(evidence, seen.mask) < _FOUND:
                 continue
@@ -176,4 +181,4 @@ class Follower:
 
 def _support(evidence: Floats, mask: Mask) -> float:
     """The share of a mask that the evidence speaks for."""
-    return np.count_nonzero(evidence[mask] > 0) / max(np.count_nonzero(mask), 1)
+    return float((evidence[mask] > 0).mean()) if mask.any() else 0

@@ -34,7 +34,7 @@ class Carried(NamedTuple):
         return float(np.median(inside)) if inside.size else np.inf
 
     def aligned(self, evidence: Floats, window: Window) -> "Carried":
-        """Moved as a whole onto the evidence, if that fits much better. Flow misses a plain figure."""
+        """Moved whole onto the evidence, if that fits much better: flow misses a plain figure."""
         mask, speaks_for = self.rigid[::_CELL, ::_CELL] > 0, np.sign(evidence[::_CELL, ::_CELL])
         size = 2 * mask.shape[0], 2 * mask.shape[1]
         fit = np.fft.irfft2(np.fft.rfft2(speaks_for + 1, size) * np.fft.rfft2(mask, size).conj())
@@ -93,7 +93,7 @@ class Course:
         self._extent = _shifted(self._extent, step, shape).joined(found)
 
     def update(self, velocity: Floats, now: Look, size: float) -> None:
-        """`size` is its area over the usual: less if it is partly hidden, more if joined to a twin."""
+        """`size` is its area over the usual: less if partly hidden, more if joined to a twin."""
         expected = self.expected(now.window.picture_shape)
         change = np.subtract(now.bounds or expected, expected)
         whole, alone = min(size, 1) ** 2, float(np.clip((1.3 - size) / 0.2, 0.1, 1))
@@ -117,7 +117,9 @@ def _carry(last: Look, before: Pyramid, window: Window, velocity: Floats, thread
     shift = np.subtract(window.box[:2], earlier.box[:2])[::-1]
     scale = np.divide(window.shape, window.box.shape)
     expected = (shift - velocity) * scale
-    flow = core.backward_flow(window.own_pixels, earlier.own_pixels, *expected, threads)
+    flow = core.backward_flow(
+        window.own_pixels, earlier.own_pixels, expected[0], expected[1], threads
+    )
     rows, columns = np.indices(window.shape, np.int32, sparse=True)
     steps = flow[..., :2].astype(np.int32)
     rows = (rows + steps[..., 0]).clip(0, window.shape[0] - 1)
@@ -126,4 +128,5 @@ def _carry(last: Look, before: Pyramid, window: Window, velocity: Floats, thread
     log_odds = rigid.take(rows * window.shape[1] + columns)
     inside = log_odds[::3, ::3] > 0
     step = -(np.median(steps[::3, ::3][inside], axis=0) if inside.any() else expected)
-    return Carried(log_odds, np.ascontiguousarray(flow[..., 2]), shift + step / scale, rigid, step)
+    moved = (shift + step / scale).astype(np.float32)
+    return Carried(log_odds, np.ascontiguousarray(flow[..., 2]), moved, rigid, step)

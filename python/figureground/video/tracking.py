@@ -27,7 +27,7 @@ Start = Cutout | ArrayLike
 
 
 class Tracker(Iterator[Any]):
-    """Yields a `Cutout` for each frame; or for several figures, a list of them. `track` makes one."""
+    """Yields a `Cutout` for each frame, or a list for several figures. `track` makes one."""
 
     def __init__(
         self,
@@ -111,8 +111,8 @@ def track(
     )
 
 
-def _is_start(item: object) -> bool:
-    return isinstance(item, Cutout) or np.ndim(item) == 2 or np.shape(item) == (4,)  # type: ignore[arg-type]
+def _is_start(item: Any) -> bool:
+    return isinstance(item, Cutout) or np.ndim(item) == 2 or np.shape(item) == (4,)
 
 
 def _first_cutout(request: Request, start: Any) -> Cutout:
@@ -132,7 +132,10 @@ def _first_cutout(request: Request, start: Any) -> Cutout:
 
 def _exclusive(cutouts: list[Cutout]) -> list[Cutout]:
     """A pixel that several claim goes to the surest."""
-    if len(cutouts) == 1 or not (shared := sum(c.mask.view(np.uint8) for c in cutouts) > 1).any():
+    if (
+        len(cutouts) == 1
+        or not (shared := np.sum([c.mask for c in cutouts], 0, np.uint8) > 1).any()
+    ):
         return cutouts
     owner = np.argmax([c.probability[shared] * c.mask[shared] for c in cutouts], axis=0)
     masks = [cutout.mask.copy() for cutout in cutouts]
