@@ -181,7 +181,7 @@ def test_the_order_on_regions_is_the_angle_of_the_lowest_eigenvector(solver):
     angles = np.angle(vectors[:, 0] / vectors[0, 0])[scene.hierarchy.leaves - 1]
     assert np.ptp(angles) > 0.01
     np.testing.assert_allclose(scene.order, angles - angles.mean(), atol=1e-5)
-    np.testing.assert_allclose(scene.embedding.values, values[:1], rtol=1e-3)
+    np.testing.assert_allclose(scene.embedding.values, values[:17], rtol=1e-3)
 
 
 def slow_spectral_contours(embedding, mask, orientations):

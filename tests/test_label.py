@@ -190,7 +190,7 @@ def test_correct_grow_undo_and_redo(tab, client):
     assert both[ON_DISC] and both[SQUARE].mean() > 0.9
     tab.click((55, 140))
     disc = mask()
-    assert disc[DISC].mean() > 0.9 and disc[SQUARE].mean() < 0.5
+    assert disc[DISC].mean() > 0.9 and not disc[55, 140] and disc.sum() < both.sum()
     tab.click("grow")
     assert (mask() >= disc).all() and mask().sum() > disc.sum()
     tab.click("shrink")

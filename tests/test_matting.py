@@ -54,7 +54,7 @@ def test_the_error_on_a_photo_of_hair_is_a_fraction_of_a_hard_cut_s(data):
 
 
 def test_extract_mattes_a_soft_edge_and_keeps_a_hard_one_crisp():
-    soft = np.clip((64 - RADIUS) / 10, 0, 1)
+    soft = np.clip((62.5 - RADIUS) / 7, 0, 1)
     true = np.where(COLUMNS < 130, soft, np.clip(59.5 - RADIUS, 0, 1))
     cutout = fg.extract(composite(true), box=(55, 25, 205, 175))
     left, right = COLUMNS < 110, COLUMNS > 150

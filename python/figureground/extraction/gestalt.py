@@ -23,9 +23,9 @@ _SMOOTHING = 0.7  # working pixels: takes the corners off the regions' outlines
 
 # Log-odds for each unit of evidence. Those of ownership and order are for fully trusted cues.
 _SHARED = {"ownership": 7, "order": 2, "figure": 0.6, "ground_reach": 5, "figure_reach": 5.5}
-_IN_A_BOX = _SHARED | {"bias": -0.1, "surroundedness": 0.3, "centre": 0.7, "margin": 1.6}
+_IN_A_BOX = _SHARED | {"bias": 0.4, "surroundedness": 0.3, "centre": 0.55, "margin": 1.9}
 _IN_THE_FRAME = _SHARED | {"bias": -2.5, "surroundedness": 2, "nearer": 2}
-_BOX_LOOP = LoopWeights(2, contour=6, contrast=1.5, jump=0.6, region_colour=1.1, pixel_colour=0.3)
+_BOX_LOOP = LoopWeights(2, contour=6.5, contrast=2.3, jump=0.8, region_colour=1.2, pixel_colour=0.3)
 _FRAME_LOOP = LoopWeights(
     0.7, contour=7, contrast=1.5, jump=1, region_colour=0.3, pixel_colour=0.25
 )
@@ -65,7 +65,7 @@ def assign(
 def _analyse(request: Request, source: Source, box: Box | None) -> Analysis:
     view = None if box is None else box.grown(_MARGIN, request.picture.shape)
     window, cues, trust, order, basins = source.cues(request, view)
-    tiling = Tiling.of(window, cues, basins)
+    tiling = Tiling.of(window, cues, basins, box)
     owned = {name: trust * v for name, v in evidence.from_ownership(tiling, order).items()}
     return Analysis(box, tiling, owned, cues.figure)
 

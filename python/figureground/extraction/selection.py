@@ -23,7 +23,8 @@ _SETTLED, _STEADY = 0.25, 0.8
 _FIRST_ZOOM, _ZOOM = 0.25, 0.15
 _CENTRAL = 0.9  # of the greatest depth within an object: ground hints this deep may reject it
 _SAME_OBJECT = 0.7  # IoU
-_FILLED = 0.7  # of a frame's sides, that a mask lies along
+_FILLED = 0.3  # of a box's sides, that a mask lies along
+_UNSURE, _SURE = 0.8, 2.0  # log-odds of the IoU that the network expects
 _MOST_REJECTIONS = 4
 
 
@@ -59,13 +60,20 @@ def _in_box(request: Request, box: Box) -> Selection:
     shape = request.picture.shape
     window = view(request, framing(box, _BOX_MARGIN, shape))
     found = _agreed(*_two_looks(request, window, window, mirrored=True))
-    mask = found.look.mask
-    if box == frame(shape) and np.mean([mask[0], mask[-1], mask[:, 0], mask[:, -1]]) > _FILLED:
-        # That is the ground: the box has said nothing.
-        unboxed = replace(request, hints=replace(request.hints, box=None))
-        if (main := select(unboxed, unboxed.hints, None)).look.bounds is not None:
-            return main
-    return replace(found, look=found.look.up_to_cut(box))
+    found, within = replace(found, look=found.look.up_to_cut(box)), window.to_grid(box).slices
+    mask = found.look.mask[within]
+    if found.look.expected_iou < _UNSURE or _along_sides(mask) > _FILLED:
+        # That may be the ground around an object, in a box that is far too large for it.
+        main = look(replace(request, hints=replace(request.hints, box=None)), window)
+        inside = main.mask[within]
+        is_other = np.count_nonzero(inside & mask) < np.count_nonzero(inside) / 2
+        if is_other and main.expected_iou > _SURE and inside.sum() > main.mask.sum() / 2:
+            return Selection(main, main.agreement(look(request, window, main.mask)))
+    return found
+
+
+def _along_sides(mask: Mask) -> float:
+    return float(np.r_[mask[0], mask[-1], mask[:, 0], mask[:, -1]].mean())
 
 
 def _two_looks(
@@ -135,12 +143,28 @@ def _corrected(request: Request, before: Look) -> Selection:
         and before.window.box.holds(hints.figure, shape).all()
     )
     window = before.window if stays else view(request, wanted)
-    after = look(request, window, before.seen_from(window) > 0)
+    after = look(
+        request, window, _without_struck_pieces(before.seen_from(window) > 0, window, hints)
+    )
     again = _wanted_view(request, after, _CORRECTION_MARGIN)
     if hints.box is None and again is not None and again.overlap(window.box) < 2 * _SETTLED:
         window = view(request, again)
         after = look(request, window, after.seen_from(window) > 0)
     return Selection(after, after.agreement(before))
+
+
+def _without_struck_pieces(mask: Mask, window: Window, hints: Hints) -> Mask:
+    """A ground mark on a stray piece means all of it. The network would only cut a hole."""
+    if not hints.ground.size:
+        return mask
+    pieces = core.connected_pieces(mask)
+    sizes = np.bincount(pieces[mask], minlength=1)
+    struck = np.zeros(len(sizes), bool)
+    struck[pieces[window.marked(hints.ground)]] = True
+    struck[pieces[window.marked(hints.figure)]] = False
+    if not hints.figure.size:
+        struck &= sizes < sizes.max()
+    return mask & ~struck[pieces]
 
 
 def _main_object_despite(request: Request, ground: Marks, earlier: Selection | None) -> Selection:

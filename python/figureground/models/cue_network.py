@@ -1,6 +1,6 @@
 """The network's maps of a picture, as the mean of two views of it.
 
-One view has the picture's size, and the other is smaller and mirrored. They make
+One view is a little larger than the picture, and the other is smaller and mirrored. They make
 different mistakes, so their mean is better than a single view of the same cost.
 """
 
@@ -16,7 +16,7 @@ from figureground._base.types import Floats
 from figureground.models.runtime import Network
 
 STRIDE = 32  # the graph takes sides that are multiples of this
-_SMALL = 0.8
+_LARGE, _SMALL = 1.12, 0.68
 
 
 class Maps(NamedTuple):
@@ -55,7 +55,7 @@ def network_maps(network: Network, rgb: NDArray[np.uint8], threads: int) -> Maps
         maps = _view(network, image.transpose(Image.Transpose.FLIP_LEFT_RIGHT), _SMALL, share)
         for vectors in (maps.normals, maps.ownership):
             vectors[..., 1] *= -1
-        rows, columns = _side(image.height, 1), _side(image.width, 1)
+        rows, columns = _side(image.height, _LARGE), _side(image.width, _LARGE)
         grids = [(rows, columns)] + 3 * [(rows // 2, columns // 2)]
         return Maps(
             *(core.resize(m[:, ::-1], *grid, share) for m, grid in zip(maps, grids, strict=True))
@@ -66,5 +66,5 @@ def network_maps(network: Network, rgb: NDArray[np.uint8], threads: int) -> Maps
         second /= 2
         return core.resize(second, image.height, image.width, threads)
 
-    views = side_by_side(lambda share: _view(network, image, 1, share), mirrored_view, threads)
+    views = side_by_side(lambda share: _view(network, image, _LARGE, share), mirrored_view, threads)
     return Maps(*map(mean, *views))

@@ -29,7 +29,7 @@ _CLICK_MARGIN, _CLOSE_MARGIN = 0.7, 0.25
 _SAME_OBJECT = 0.7  # IoU
 _LONE_DOUBT = 0.55  # of a mask that one look gave; each further one multiplies it by as much
 _FULL_SHARE, _SIZE_POWER = 0.1, 0.14  # of the picture: smaller masks are less often whole objects
-_FRAME_DOUBT = 0.8  # for each side of the frame that a mask reaches
+_FRAME_DOUBT = 0.7  # for each side of the frame that a mask reaches
 _CLEAR_OUTLINE = 0.5  # a mean level of the hierarchy
 _FAINT, _CLOSED_OUTLINE = 0.05, 0.8  # a level, and the share of an outline that should be above it
 _MOST_COVERED = 0.5  # of a mask, by surer ones
@@ -120,7 +120,7 @@ def _outlined(cells: Mask, levels: Floats) -> Floats:
         crossing, level = masks[:, 1:] != masks[:, :-1], np.maximum(strength[1:], strength[:-1])
         sums += [(crossing * term).sum(axis=(1, 2)) for term in (True, level, level > _FAINT)]
     mean, seen = sums[1:] / np.maximum(sums[0], 1)
-    return np.minimum(mean / _CLEAR_OUTLINE, 1) * np.minimum(seen / _CLOSED_OUTLINE, 1) ** 4
+    return np.minimum(mean / _CLEAR_OUTLINE, 1) * np.minimum(seen / _CLOSED_OUTLINE, 1) ** 8
 
 
 def _judged(seen: Look, odds: float = 1) -> Candidate:
