@@ -87,7 +87,7 @@ def test_the_layers_over_the_ground_are_the_photo(photo, found):
     assert np.abs(found.ground - np.array(WALL)).max() < 16
     canvas = Image.fromarray(found.ground).convert("RGBA")
     for (rgba, left, top), thing in zip(found.layers(), found, strict=True):
-        assert np.abs(np.subtract((left, top), thing.box[:2])).max() <= 2
+        assert np.abs(np.subtract((left, top), thing.box[:2])).max() <= 4  # the soft edge
         canvas.alpha_composite(Image.fromarray(rgba), (left, top))
     assert np.abs(np.asarray(canvas)[..., :3] - photo.astype(int)).mean() < 1
 

@@ -55,6 +55,14 @@ def test_flow_finds_a_shift():
     assert (flow[..., :2] == (0, 7)).all(axis=2).mean() > 0.95
 
 
+@pytest.mark.parametrize("count", [0, 1, 300])
+def test_nearest_cosines_are_the_greatest_products(count):
+    random = np.random.default_rng(0)
+    cells, samples = random.normal(size=(5, 7, 19)), random.normal(size=(count, 19))
+    expected = (cells @ samples.T).max(axis=2, initial=0)
+    np.testing.assert_allclose(core.nearest_cosines(cells, samples), expected, atol=1e-4)
+
+
 @pytest.mark.parametrize("start", ["mask", "box", "cutout"])
 def test_any_start(start):
     box = (38, 48, 82, 92)

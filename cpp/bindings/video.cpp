@@ -1,9 +1,17 @@
 #include "convert.hpp"
 #include "figureground/video/flow.hpp"
+#include "figureground/video/matching.hpp"
 
 namespace figureground::bindings {
 
 void bind_video(py::module_& module) {
+  module.def(
+      "nearest_cosines",
+      [](const Array<float>& cells, const Array<float>& samples) {
+        return to_numpy(
+            run(1, [&](Workers&) { return nearest_cosines(view(cells), view(samples)); }));
+      },
+      "cells"_a, "samples"_a);
   module.def(
       "backward_flow",
       [](const Array<std::uint8_t>& current, const Array<std::uint8_t>& previous, float down,

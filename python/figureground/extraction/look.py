@@ -109,8 +109,8 @@ def framing(box: Box, margin: float, shape: Shape) -> Box:
     ).clipped(shape)
 
 
-def view(request: Request, box: Box) -> Window:
-    return Window.of(request.pyramid, box, (SIDE, SIDE), request.threads)
+def view(request: Request, box: Box, side: int = SIDE) -> Window:
+    return Window.of(request.pyramid, box, (side, side), request.threads)
 
 
 def look(

@@ -62,12 +62,17 @@ def _in_box(request: Request, box: Box) -> Selection:
     found = _agreed(*_two_looks(request, window, window, mirrored=True))
     found, within = replace(found, look=found.look.up_to_cut(box)), window.to_grid(box).slices
     mask = found.look.mask[within]
-    if found.look.expected_iou < _UNSURE or _along_sides(mask) > _FILLED:
+    is_unsure = found.look.expected_iou < _UNSURE
+    if is_unsure or _along_sides(mask) > _FILLED:
         # That may be the ground around an object, in a box that is far too large for it.
         main = look(replace(request, hints=replace(request.hints, box=None)), window)
         inside = main.mask[within]
         is_other = np.count_nonzero(inside & mask) < np.count_nonzero(inside) / 2
-        if is_other and main.expected_iou > _SURE and inside.sum() > main.mask.sum() / 2:
+        if (
+            (is_other or is_unsure)
+            and main.expected_iou > _SURE
+            and inside.sum() > main.mask.sum() / 2
+        ):
             return Selection(main, main.agreement(look(request, window, main.mask)))
     return found
 

@@ -14,7 +14,7 @@ from figureground.extraction.assignment import Request
 from figureground.extraction.boxes import Box, frame
 from figureground.extraction.confidence import stability
 from figureground.extraction.hints import Hints
-from figureground.extraction.look import SIDE, SURELY_GROUND, Look, framing, look
+from figureground.extraction.look import SIDE, SURELY_GROUND, Look, framing, look, view
 from figureground.extraction.selection import select
 from figureground.extraction.window import Window, bounded_shape
 from figureground.models.objects import WHOLE
@@ -73,7 +73,7 @@ def _main(request: Request) -> list[Candidate]:
 
 def _boxed(request: Request, box: Box) -> list[Candidate]:
     around = framing(box, _CLOSE_MARGIN, request.picture.shape)
-    window = Window.of(request.pyramid, around, (_GLANCE, _GLANCE), 1)
+    window = view(request, around, _GLANCE)
     return [_judged(look(replace(request, hints=Hints(box)), window), _BOXED_ODDS)]
 
 
@@ -81,7 +81,7 @@ def _clicked(request: Request, leaves: Labels, proposal: Proposal) -> list[Candi
     """At the proposal's deepest pixel. A click lets the network join what the hierarchy parted."""
     shape = request.picture.shape
     box = framing(proposal.box, _CLICK_MARGIN, shape)
-    window = Window.of(request.pyramid, box, (_GLANCE, _GLANCE), 1)
+    window = view(request, box, _GLANCE)
     inside = proposal.leaves[window.nearest(leaves)]
     row, column = divmod(int((core.gaussian_blur(inside, 4, 1) * inside).argmax()), _GLANCE)
     at = window.to_picture(Box(column, row, column + 1, row + 1))
@@ -135,6 +135,6 @@ def _closer(request: Request, found: Look) -> Look:
     """A finer outline, unless the network then sees another object."""
     assert found.bounds is not None
     box = framing(found.bounds, _CLOSE_MARGIN, request.picture.shape)
-    window = Window.of(request.pyramid, box, (SIDE, SIDE), 1)
+    window = view(request, box)
     closer = look(request, window, found.seen_from(window) > 0)
     return closer if closer.agreement(found) > _SAME_OBJECT else found

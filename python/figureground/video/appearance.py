@@ -47,9 +47,8 @@ class Appearance:
     def evidence(self, window: Window, threads: int) -> Floats:
         """Log-odds: how much nearer each place is to a sample of the figure than of the ground."""
         cells = self._cells = self._normalised(self._features(window, threads))
-        flat = cells.reshape(-1, cells.shape[2]).T
         figure, ground = (
-            (np.concatenate(side) @ flat).max(axis=0, initial=0).reshape(cells.shape[:2])
+            core.nearest_cosines(cells, np.concatenate(side))
             for side in zip(self._first, *self._recent, strict=True)
         )
         return core.resize(_GAIN * (figure - ground), *window.shape, 1).clip(-_SUREST, _SUREST)

@@ -24,11 +24,11 @@ from figureground.video.motion import Carried, Course
 # still, and against what lies beyond the figure's reach. The bias offsets the loop's smoothing.
 _SUREST, _CARRIED, _STILL, _FAR, _BIAS = 5.0, 1.5, 6.0, 3.0, 0.3
 _COLOUR_WEIGHT = 0.2
-_NOISE, _STILL_NOISE = 12.0, 3.0  # grey levels of mismatch
+_STILL_NOISE, _NOISE, _MOST_MISMATCH = 3.0, 12.0, 24.0  # grey levels of mismatch
 _REACH = 0.15  # of the figure's extent, on each side
 _LOST, _FOUND = 0.35, 0.75  # of the share of the first figure that had its own colours
 _LEAST_SIZE, _LEAST_FOUND_SIZE = 0.03, 0.3  # of the usual area
-_ROOM, _ROOM_FOR_NEW = 1.4, 1.05  # likewise: for all its pieces, and with one that was not there
+_ROOM, _ROOM_FOR_NEW = 1.4, 1.02  # likewise: for all its pieces, and with one that was not there
 _SWELL = 0.02  # of the usual area, in one frame
 _MOST_CANDIDATES = 3
 
@@ -48,7 +48,9 @@ class Follower:
             return self._lose(request)
         self._last, self._colours, self._area = last, cutout.colours, max(last.area, 1)
         self._course = Course(last.bounds or last.window.box)
-        self._appearance = Appearance(request.model, last.window, last.mask, request.threads)
+        window = self._course.view(request)
+        inside = last.seen_from(window) > 0
+        self._appearance = Appearance(request.model, window, inside, request.threads)
         self._support = max(_support(self._by_colour(last.window), last.mask), 0.1)
 
     def step(self, pyramid: Pyramid, threads: int) -> Cutout:
@@ -62,9 +64,21 @@ class Follower:
         return self._found_again(request) or of_mask(request, nothing, confidence=0)
 
     def _followed(self, request: Request, before: Pyramid) -> Cutout | None:
-        window, carried = self._course.ahead(request, self._last, before, 2 * _NOISE)
+        window = self._course.view(request, self._last.window.box)
+        evidence, carried = side_by_side(
+            lambda threads: self._appearance.evidence(window, threads),
+            lambda threads: self._course.carry(self._last, before, window, threads),
+            request.threads,
+        )
+        if carried.typical_mismatch > _MOST_MISMATCH and (
+            far := self._course.leap(request, self._last, before, _MOST_MISMATCH)
+        ):
+            window, carried = far
+            evidence = self._appearance.evidence(window, request.threads)
         found, tiling = side_by_side(
-            lambda threads: self._seen(replace(request, threads=threads), window, carried),
+            lambda threads: self._seen(
+                replace(request, threads=threads), window, carried, evidence
+            ),
             lambda threads: refinement.tiled(window, threads),
             request.threads,
         )
@@ -78,10 +92,9 @@ class Follower:
         return cutout
 
     def _seen(
-        self, request: Request, window: Window, carried: Carried
+        self, request: Request, window: Window, carried: Carried, evidence: Floats
     ) -> tuple[Look | None, Floats]:
         """The network's look with the evidence of place and appearance added, and the velocity."""
-        evidence = self._appearance.evidence(window, request.threads)
         evidence += _COLOUR_WEIGHT * self._by_colour(window) + _BIAS
         carried = carried.aligned(evidence, window)
         shape, last = request.picture.shape, (carried.log_odds / np.float32(_SUREST)).clip(-1, 1)
@@ -105,7 +118,7 @@ class Follower:
         in_place = np.bincount(
             pieces[window.to_grid(expected).slices].ravel(), minlength=len(sizes)
         )
-        is_new = np.bincount(pieces[last], minlength=len(sizes)) == 0
+        is_new = np.bincount(pieces[last], minlength=len(sizes)) < sizes / 3
         strange, total = np.zeros(len(sizes), bool), 0
         for piece in np.argsort(-in_place[1:], kind="stable") + 1:
             room = (_ROOM_FOR_NEW if is_new[piece] else _ROOM) * usual

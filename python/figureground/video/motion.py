@@ -11,6 +11,7 @@ from figureground.extraction.boxes import Box
 from figureground.extraction.look import Look, framing, view
 from figureground.extraction.window import Pyramid, Window
 
+_SIDE = 224  # of a view; the last mask supplies what a larger one would add
 _MARGIN = 0.3  # of the figure's extent, on each side of its view
 _STEADY_VIEW = 0.75  # IoU: a view that still fits this well is kept, so that a still outline is too
 _TURNING, _GROWING, _SHRINKING = 0.6, 0.7, 0.3  # the share of a change that one frame brings
@@ -66,26 +67,25 @@ class Course:
 
     def view(self, request: Request, usual: Box | None = None) -> Window:
         wanted = framing(self.expected(request.picture.shape), _MARGIN, request.picture.shape)
-        return view(request, usual if usual and wanted.overlap(usual) > _STEADY_VIEW else wanted)
+        return view(
+            request, usual if usual and wanted.overlap(usual) > _STEADY_VIEW else wanted, _SIDE
+        )
 
-    def ahead(
+    def carry(self, last: Look, before: Pyramid, window: Window, threads: int) -> Carried:
+        return _carry(last, before, window, self._velocity, threads)
+
+    def leap(
         self, request: Request, last: Look, before: Pyramid, most_mismatch: float
-    ) -> tuple[Window, Carried]:
-        """The view of the new frame, and the last mask in it."""
-
-        def carried_into(window: Window) -> tuple[Window, Carried]:
-            return window, _carry(last, before, window, self._velocity, request.threads)
-
-        usual, near = self._velocity, carried_into(self.view(request, last.window.box))
-        if near[1].typical_mismatch < most_mismatch:
-            return near
-        # It has left its view, as in a fast pan; or it is gone.
-        wide = view(request, near[0].box.grown(1, request.picture.shape))
-        self._velocity = carried_into(wide)[1].velocity
-        if (far := carried_into(self.view(request)))[1].typical_mismatch < most_mismatch:
-            return far
+    ) -> tuple[Window, Carried] | None:
+        """Where the figure is if it has left its view, as in a fast pan."""
+        usual, shape = self._velocity, request.picture.shape
+        wide = view(request, framing(self.expected(shape), _MARGIN, shape).grown(1, shape), _SIDE)
+        self._velocity = self.carry(last, before, wide, request.threads).velocity
+        carried = self.carry(last, before, window := self.view(request), request.threads)
+        if carried.typical_mismatch < most_mismatch:
+            return window, carried
         self._velocity = usual
-        return near
+        return None
 
     def resume(self, found: Box, shape: Shape) -> None:
         """Where it is seen again, perhaps only in part; it is taken to go on as it did."""
