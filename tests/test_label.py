@@ -95,6 +95,8 @@ def client(photos, tmp_path):
 @contextmanager
 def command(*arguments, **how):
     line = [sys.executable, "-m", "figureground", "label", "--json", "--threads=1", *arguments]
+    # A job in the background of a shell would hand down an ignored Ctrl-C.
+    how["preexec_fn"] = lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)
     with subprocess.Popen(line, stdout=subprocess.PIPE, **how) as process:
         try:
             facts = json.loads(process.stdout.readline())
@@ -296,7 +298,7 @@ def test_the_browser_gets_the_token_in_a_private_file(tab, photos, tmp_path):
         tab.open(argument)
         assert tab.page.text_content("#place") == "Photo 1 of 1"
         process.send_signal(signal.SIGINT)
-        assert process.wait() == 0
+        assert process.wait(60) == 0
         assert not page.parent.exists()
 
 
