@@ -173,7 +173,7 @@ class TestCommand:
                 file.add_stream("libx264", 10, options={"crf": "10", "bf": "0"}),
                 file.add_stream("aac", 16000),
             )
-            video.height, video.width = SHAPE[:: -1 if turned else 1]
+            video.codec_context.height, video.codec_context.width = SHAPE[:: -1 if turned else 1]
             if turned:
                 video.set_display_rotation(-90)
             for time, pixels in zip(self.TIMES, CLIP, strict=True):

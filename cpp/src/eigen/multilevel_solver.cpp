@@ -32,7 +32,7 @@ constexpr int kMostExtraSteps = 2;
 // A level is trusted to hold the wanted vectors if all that it lost is this many times higher.
 constexpr double kTrustedRatio = 20;
 constexpr double kRoughTolerance = 0.01;  // below it, no coarse level is trusted
-constexpr Index kCheapNodes = 4096;       // nor up to this size, where doubt costs little
+constexpr Index kCheapNodes = 32768;      // nor up to this size, where doubt costs little
 constexpr double kUntrustedMargin = 2;    // on the estimated error, if no level is trusted
 // Where phases disagree, even the lowest eigenvalue is far from zero. Coarse levels then cannot
 // rank the vectors, and L⁻¹ hardly tells them apart.
@@ -81,7 +81,10 @@ class MultilevelSolver {
           inverse_step(correction);
           continue;
         }
-        if (searched || !take_in_missed_pairs(options_.vectors)) return result(correction, errors);
+        // A rough probe cannot tell a missed pair from the last wanted one, but can from the
+        // guards.
+        const Index checked = rough() ? width_ : options_.vectors;
+        if (searched || !take_in_missed_pairs(checked)) return result(correction, errors);
         previous = std::numeric_limits<double>::infinity();
         if (!last) continue;
       }

@@ -54,8 +54,8 @@ class _Writer:
         self._container, self._codec = container, codec
         rate = original and original.streams.video[0].average_rate
         self._video = container.add_stream(codec.name, rate or clips.FOLDER_RATE, codec.options)
-        self._video.pix_fmt, self._video.codec_context.time_base = codec.pixels, _TICK
         settings = self._video.codec_context
+        settings.pix_fmt, settings.time_base = codec.pixels, _TICK
         settings.colorspace = settings.color_primaries = settings.color_trc = _BT709
         self._tracks = {
             s.index: self._track(s) for s in (original.streams.audio if original else ())
@@ -78,7 +78,8 @@ class _Writer:
                 pixels, [(0, len(pixels) % 2), (0, pixels.shape[1] % 2), (0, 0)], "edge"
             )
         if self.seconds is None:
-            self._video.height, self._video.width = pixels.shape[:2]
+            settings = self._video.codec_context
+            settings.height, settings.width = pixels.shape[:2]
         frame = clips.pyav().VideoFrame.from_ndarray(
             np.ascontiguousarray(pixels), "rgba" if pixels.shape[2] == 4 else "rgb24"
         )
