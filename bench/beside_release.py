@@ -1,5 +1,6 @@
 """`segment` and the commands beside the last release, and beside the quickest of the peers."""
 
+import compileall
 import subprocess
 import sys
 import tempfile
@@ -8,6 +9,7 @@ from pathlib import Path
 
 from PIL import Image
 
+import figureground
 from bench import released
 from bench.photos import enlarged, mosaic, photos
 from bench.timing import best_time, duration, print_table
@@ -42,6 +44,7 @@ def rows(folder: Path) -> Iterator[tuple[str, ...]]:
     Image.fromarray(enlarged(3000, 4000)).save(folder / "large.jpg", quality=90)
     Image.fromarray(mosaic(949, 1265)).save(folder / "aerial1.bmp")
     Image.fromarray(mosaic(3000, 4000)).save(folder / "aerial12.bmp")
+    compileall.compile_dir(Path(figureground.__file__).parent, quiet=1)  # as pip did the release
     now, then = [sys.executable], released.python()
 
     def seconds(python: list[str], call: str, name: str = "photo*") -> float:

@@ -254,3 +254,11 @@ def test_each_instruction_set_gives_close_results(level, run, tmp_path):
         ours, theirs = fg.segment(photo, cues=model), fg.load(tmp_path / model)
         assert np.std(ours.order - theirs.order) < 0.03
         assert shapes.covering(*(s.regions(n_regions=5).labels for s in (ours, theirs))) > 0.95
+
+
+def test_names_are_imported_on_first_use_whatever_came_before(run):
+    script = """
+    import figureground.objects.search
+    print(callable(fg.objects), [name for name in fg.__all__ if not hasattr(fg, name)])
+    """
+    assert run(script) == ["True", "[]"]

@@ -1,4 +1,4 @@
-from figureground.cli import main
+from figureground.cli import program
 
 if __name__ == "__main__":
-    main(prog_name="figureground")
+    program()

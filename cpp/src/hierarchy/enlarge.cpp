@@ -12,6 +12,7 @@ namespace {
 constexpr float kColourPull = 0.7F;    // against the spatial weight, which runs from 0 to 1
 constexpr float kNoiseVariance = 300;  // squared colour distances below this are not trusted
 constexpr float kSmallestLeaf = 3;     // in reduced pixels
+constexpr Index kRowsAtOnce = 16;  // of cells: threads that share a new page wait for each other
 
 // The full-size positions that lie between the centres of reduced positions i − 1 and i.
 struct Axis {
@@ -51,15 +52,26 @@ class Cell {
   std::span<const Candidate> gather(const ReducedScene& reduced, Index row, Index col) {
     // The weights of four positions as seen from the second; from the third they are mirrored.
     constexpr std::array<float, 4> kNearness{0.26F, 0.46F, 0.26F, 0.02F};
+    constexpr std::array<Index, 4> kCorners{5, 6, 9, 10};
     const auto pixel = [&](Index i, Index j) {
       return std::clamp<Index>(row - 2 + i, 0, reduced.leaves.rows() - 1) * reduced.leaves.cols() +
              std::clamp<Index>(col - 2 + j, 0, reduced.leaves.cols() - 1);
     };
+    std::array<Index, 16> around;
+    for (Index k = 0; k < 16; ++k) around[k] = pixel(k / 4, k % 4);
+    const Label own = reduced.leaves[around[0]];
+    // Most cells lie within one leaf, where there is nothing to decide.
+    if (own != 0 &&
+        std::ranges::all_of(around, [&](Index p) { return reduced.leaves[p] == own; })) {
+      candidates_[0].label = own;
+      for (Index k = 0; k < 4; ++k) candidates_[0].order[k] = reduced.order[around[kCorners[k]]];
+      return std::span(candidates_).first(1);
+    }
     Index count = 0;
     float squares = 0;
     for (Index i = 0; i < 4; ++i) {
       for (Index j = 0; j < 4; ++j) {
-        const Index p = pixel(i, j);
+        const Index p = around[4 * i + j];
         if (reduced.leaves[p] == 0) continue;
         Index at = 0;
         while (at < count && candidates_[at].label != reduced.leaves[p]) ++at;
@@ -83,7 +95,7 @@ class Cell {
       for (float& value : leaf.colour) value /= leaf.pixels;
       squares -= leaf.pixels * distance(leaf.colour, {});
       for (Index k = 0; k < 4; ++k) {
-        const Index p = pixel(1 + k / 2, 1 + k % 2);
+        const Index p = around[kCorners[k]];
         leaf.order[k] =
             reduced.leaves[p] == leaf.label ? reduced.order[p] : leaf.mean_order / leaf.pixels;
       }
@@ -116,44 +128,63 @@ class Cell {
   std::array<Candidate, 16> candidates_;
 };
 
+// Gives each pixel of one row of a cell to the leaf with the highest score.
+void assign_row(std::span<const Candidate> leaves, float down, std::span<const float> across,
+                const std::uint8_t* rgb, Label* labels, float* order) {
+  const auto along = [&](const std::array<float, 2>& ends, std::size_t col) {
+    return ends[0] + across[col] * (ends[1] - ends[0]);
+  };
+  if (leaves.size() <= 1) {
+    const Label label = leaves.empty() ? 0 : leaves[0].label;
+    const auto ends = leaves.empty() ? std::array<float, 2>{} : row_ends(leaves[0].order, down);
+    for (std::size_t col = 0; col < across.size(); ++col) {
+      labels[col] = label;
+      order[col] = along(ends, col);
+    }
+    return;
+  }
+  std::array<std::array<float, 2>, 16> scores;
+  std::array<std::array<float, 2>, 16> orders;
+  for (std::size_t k = 0; k < leaves.size(); ++k) {
+    scores[k] = row_ends(leaves[k].score, down);
+    orders[k] = row_ends(leaves[k].order, down);
+  }
+  for (std::size_t col = 0; col < across.size(); ++col, rgb += 3) {
+    std::size_t best = 0;
+    float highest = -std::numeric_limits<float>::infinity();
+    for (std::size_t k = 0; k < leaves.size(); ++k) {
+      const auto& c = leaves[k].colour;
+      const float score = along(scores[k], col) + c[0] * rgb[0] + c[1] * rgb[1] + c[2] * rgb[2];
+      best = score > highest ? k : best;
+      highest = std::max(highest, score);
+    }
+    labels[col] = leaves[best].label;
+    order[col] = along(orders[best], col);
+  }
+}
+
 void assign_pixels(const ReducedScene& reduced, ConstView<std::uint8_t> rgb, Mask mask,
                    GridView<Label> labels, GridView<float> order, Workers& workers) {
   const Axis rows(reduced.leaves.rows(), rgb.rows());
   const Axis cols(reduced.leaves.cols(), rgb.cols());
-  workers.for_each(reduced.leaves.rows() + 1, [&](Index i) {
+  workers.for_chunks(reduced.leaves.rows() + 1, kRowsAtOnce, [&](Index begin, Index end) {
     Cell cell;
-    for (Index j = 0; j <= reduced.leaves.cols(); ++j) {
-      const auto leaves = cell.gather(reduced, i, j);
-      for (Index row = rows.starts[i]; row < rows.starts[i + 1]; ++row) {
-        std::array<std::array<float, 2>, 16> scores;
-        std::array<std::array<float, 2>, 16> orders;
-        for (std::size_t k = 0; k < leaves.size(); ++k) {
-          scores[k] = row_ends(leaves[k].score, rows.share[row]);
-          orders[k] = row_ends(leaves[k].order, rows.share[row]);
-        }
-        for (Index col = cols.starts[j]; col < cols.starts[j + 1]; ++col) {
-          const Index p = row * rgb.cols() + col;
-          if (leaves.empty() || !keeps(mask, p)) {
-            labels[p] = 0;
-            order[p] = 0;
-            continue;
-          }
-          const auto along = [&](const auto& ends) {
-            return ends[0] + cols.share[col] * (ends[1] - ends[0]);
-          };
-          std::size_t best = 0;
-          float highest = -std::numeric_limits<float>::infinity();
-          for (std::size_t k = 0; leaves.size() > 1 && k < leaves.size(); ++k) {
-            const auto& c = leaves[k].colour;
-            const float score = along(scores[k]) + c[0] * rgb[3 * p] + c[1] * rgb[3 * p + 1] +
-                                c[2] * rgb[3 * p + 2];
-            best = score > highest ? k : best;
-            highest = std::max(highest, score);
-          }
-          labels[p] = leaves[best].label;
-          order[p] = along(orders[best]);
+    for (Index i = begin; i < end; ++i) {
+      for (Index j = 0; j <= reduced.leaves.cols(); ++j) {
+        const auto leaves = cell.gather(reduced, i, j);
+        const auto across =
+            std::span(cols.share).subspan(cols.starts[j], cols.starts[j + 1] - cols.starts[j]);
+        for (Index row = rows.starts[i]; !across.empty() && row < rows.starts[i + 1]; ++row) {
+          const Index p = row * rgb.cols() + cols.starts[j];
+          assign_row(leaves, rows.share[row], across, &rgb[3 * p], &labels[p], &order[p]);
         }
       }
+    }
+    if (mask.empty()) return;
+    for (Index p = rows.starts[begin] * rgb.cols(); p < rows.starts[end] * rgb.cols(); ++p) {
+      if (keeps(mask, p)) continue;
+      labels[p] = 0;
+      order[p] = 0;
     }
   });
 }

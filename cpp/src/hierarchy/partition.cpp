@@ -1,5 +1,6 @@
 #include "figureground/hierarchy/partition.hpp"
 
+#include <Eigen/Core>
 #include <array>
 #include <limits>
 #include <numeric>
@@ -9,6 +10,9 @@
 
 namespace figureground {
 namespace {
+
+// Threads that write to the same new page wait for each other while the system clears it.
+constexpr Index kHugePageOfLabels = Index{1} << 19;
 
 void require_labels(ConstView<Label> labels) {
   require(labels.channels == 1 && labels.size() < std::numeric_limits<Label>::max(),
@@ -60,10 +64,13 @@ std::vector<Label> split_connected(GridView<Label> labels, Workers& workers) {
 void relabel(ConstView<Label> labels, std::span<const Label> table, GridView<Label> out,
              Workers& workers) {
   require(out.is(labels.shape, labels.channels), "the output must have the labels' shape");
-  workers.for_chunks(labels.size(), 32768, [&](Index begin, Index end) {
-    for (Index i = begin; i < end; ++i) {
-      require(static_cast<std::size_t>(labels[i]) < table.size(), "a label is out of range");
-      out[i] = table[labels[i]];
+  workers.for_chunks(labels.size(), kHugePageOfLabels, [&](Index begin, Index end) {
+    const Label* from = &labels[begin];
+    Label* to = &out[begin];
+    Index start = 0;
+    for (const Run& run : runs_of(from, end - begin)) {
+      require(static_cast<std::size_t>(run.label) < table.size(), "a label is out of range");
+      std::fill(to + std::exchange(start, run.end), to + run.end, table[run.label]);
     }
   });
 }
@@ -103,7 +110,13 @@ Grid<double> region_sums(ConstView<Label> labels, Label count, ConstView<T> valu
       sums(run.label, 0) += run.end - start;
       for (Index k = 0; k < values.channels; ++k) {
         double sum = 0;
-        for (Index col = start; col < run.end; ++col) sum += values(row, col, k);
+        const Index length = run.end - start;
+        const T* first = &values(row, start, k);
+        if (values.channels == 1) {
+          sum = Eigen::ArrayX<T>::Map(first, length).template cast<double>().sum();
+        } else {
+          for (Index i = 0; i < length; ++i) sum += first[i * values.channels];
+        }
         sums(run.label, k + 1) += sum;
       }
       start = run.end;

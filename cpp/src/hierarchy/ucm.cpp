@@ -1,5 +1,6 @@
 #include "figureground/hierarchy/ucm.hpp"
 
+#include <cstring>
 #include <limits>
 
 #include "figureground/core/disjoint_sets.hpp"
@@ -51,7 +52,11 @@ class CrackRow {
   }
 
   void fill(const Label* first, const Label* second, Index count, float* out) {
+    constexpr Index kStride = 8;  // labels that are compared at once
     for (Index i = 0; i < count; ++i) {
+      while (i + kStride < count &&
+             std::memcmp(first + i, second + i, kStride * sizeof(Label)) == 0)
+        i += kStride;
       if (first[i] == second[i]) continue;
       const auto [a, b] = std::minmax(first[i], second[i]);
       Known& known = known_[(static_cast<std::size_t>(a) * 37 + b) % known_.size()];
@@ -77,7 +82,7 @@ void for_corner_rows(ConstView<Label> leaves, const MergeTree& tree, Index first
                      const Draw& draw) {
   require(leaves.channels == 1 && !leaves.empty(), "the leaves must be (H, W)");
   const Ultrametric metric(tree);
-  const Index band = 8 + 16384 / leaves.cols();
+  const Index band = std::max(8 + 16384 / leaves.cols(), leaves.rows() / 32);
   workers.for_chunks(leaves.rows() + 1 - first, band, [&](Index begin, Index end) {
     CrackRow cracks(leaves, metric);
     for (Index row = begin + first; row < end + first; ++row) {

@@ -1,5 +1,6 @@
 """The `figureground` command. Each subcommand is a module here that defines `command`."""
 
+import gc
 import importlib
 from typing import Any
 
@@ -17,6 +18,7 @@ _COMMANDS = (
     "demo",
     "info",
 )
+_OBJECTS_BETWEEN_COLLECTIONS = 100_000  # more than the imports make
 _EXPECTED_ERRORS = (OSError, ValueError, TypeError, MemoryError, ImportError, RuntimeError)
 
 
@@ -44,3 +46,12 @@ class _Commands(click.Group):
 @click.version_option(package_name="figureground")
 def main() -> None:
     """Split photos into regions, order them from back to front, and cut out figures."""
+
+
+def program() -> None:
+    """`main`, for a process that ends with it, and need not collect its cycles at the end."""
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+    try:
+        main(prog_name="figureground")
+    finally:
+        gc.freeze()

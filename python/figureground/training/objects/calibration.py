@@ -10,8 +10,10 @@ from tqdm import tqdm
 
 from figureground._base.types import Bytes, Floats, Mask
 from figureground.annotations.clicks import next_click
-from figureground.extraction import Cutout, confidence, extract
+from figureground.extraction import confidence
 from figureground.extraction.boxes import Box
+from figureground.extraction.cutout import Cutout
+from figureground.extraction.pipeline import extract
 from figureground.metrics import masks
 from figureground.models.objects import ObjectModel
 from figureground.training.objects.corpus import Photo
