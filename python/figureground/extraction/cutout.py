@@ -134,7 +134,7 @@ class Cutout:
         pyramid, hints = self._origin.request.pyramid, self._hints
         pixels, present = pyramid.octave(0, threads), pyramid.picture.mask
         rgba = core.cut_out(pixels, self.mask, present, threads)
-        if (hair := find_hair(pyramid, self.mask, threads)) is not None:
+        if (hair := find_hair(pyramid, self.mask, rgba[..., 3], threads)) is not None:
             hair.overlay(pixels, rgba, threads)
         words = rgba.view(np.uint32)[..., 0]
         replace(hints, figure=hints.figure[:0]).impose(words, present)

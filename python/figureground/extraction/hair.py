@@ -1,4 +1,4 @@
-"""Finds where an outline is hair or fur, and mattes it there. Elsewhere the edge stays crisp."""
+"""Mattes a band around the outline, for hair, fur and gaps. Elsewhere the edge stays crisp."""
 
 import math
 from dataclasses import dataclass
@@ -10,14 +10,12 @@ from figureground._base.native import core
 from figureground._base.types import Bytes, Floats, Mask
 from figureground.extraction.boxes import Box
 from figureground.extraction.matting import UNKNOWN
+from figureground.extraction.trust import trust
 from figureground.extraction.window import Pyramid
 
 _MOST_PIXELS = 1_000_000  # of the copy that is matted
-_FIT = 6  # the channel of the core's layers that says how well they explain a pixel
-_REACH = 0.03  # of the figure's size: the band's half-width, about
+_REACH = 0.012  # of the figure's size: the band's half-width is about twice this
 _THINNEST = 2.0  # pixels
-_CLEAR_CONTRAST = 40.0  # grey levels between figure and ground, at which a pixel counts half
-_HARD, _SOFT = 0.1, 0.22  # the share of mixed pixels in a stretch of the band
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,7 +25,7 @@ class Hair:
     pixels: Bytes
     alpha: Floats
     layers: Bytes
-    weight: Floats  # 1 where the outline is soft, and 0 where it is hard or far away
+    weight: Floats  # 1 where the matte replaces the outline, and 0 where that stays
     box: Box
     octave: int
 
@@ -49,15 +47,16 @@ def _blurred(values: Floats | Mask, sigma: float, threads: int) -> Floats:
     return core.resize(blurred, len(padded), padded.shape[1], threads)[:rows, :columns]
 
 
-def find_hair(pyramid: Pyramid, mask: Mask, threads: int) -> Hair | None:
-    """Mattes a wide band around the outline, and keeps the stretches where pixels are mixed."""
+def find_hair(pyramid: Pyramid, mask: Mask, hard: Bytes, threads: int) -> Hair | None:
+    """`hard` is the alpha of the mask's outline alone."""
     if not mask.any():
         return None
     box = Box.around(mask).grown(0.1, mask.shape)
     octave = max(math.ceil(math.log(box.area / _MOST_PIXELS, 4)), 0)
     box = box._replace(left=box.left >> octave << octave, top=box.top >> octave << octave)
     pixels, step = np.ascontiguousarray(pyramid.crop(box, octave, threads)), 2**octave
-    inside = mask[box.top : box.bottom : step, box.left : box.right : step].astype(np.float32)
+    within = np.s_[box.top : box.bottom : step, box.left : box.right : step]
+    inside = mask[within].astype(np.float32)
     reach = _REACH * math.sqrt(inside.sum())
     if reach < _THINNEST:
         return None
@@ -68,17 +67,5 @@ def find_hair(pyramid: Pyramid, mask: Mask, threads: int) -> Hair | None:
     ground = (wide < 0.02) | ((narrow < 0.1) & (wide > 0.6))
     trimap = figure * np.uint8(255 - UNKNOWN) + ~ground * np.uint8(UNKNOWN)
     alpha, layers = core.solve_matte(pixels, trimap, threads)
-
-    band = np.flatnonzero(layers[..., _FIT])
-    found, share = layers.reshape(-1, layers.shape[2])[band].astype(np.float32), alpha.ravel()[band]
-    contrast = np.square(found[:, :3] - found[:, 3:6]).sum(axis=1)
-    clear = contrast / (contrast + _CLEAR_CONTRAST**2) * (found[:, _FIT] / 255) ** 0.3
-    # A hard edge mixes its own pixels too, so only those away from the matte's own edge count.
-    nearby = core.gaussian_blur(alpha > 0.5, 1, threads).ravel()[band]
-    mixed, counted = np.zeros((2, *alpha.shape), np.float32)
-    mixed.flat[band] = 4 * share * (1 - share) * clear * (np.abs(nearby - 0.5) > 0.4)
-    counted.flat[band] = 1
-    softness = _blurred(mixed, reach, threads) / (_blurred(counted, reach, threads) + 0.02)
-    weight = ((softness - _HARD) / (_SOFT - _HARD)).clip(0, 1)
-    weight *= (counted > 0) | ((narrow > 0.01) & (narrow < 0.99))
+    weight = trust(pixels, alpha, layers, hard[within], reach)
     return Hair(pixels, alpha, layers, weight, box, octave) if weight.any() else None
