@@ -1,4 +1,5 @@
 import os
+import sys
 from pathlib import Path
 
 import pytest
@@ -32,3 +33,10 @@ def spectra():
 @pytest.fixture(params=["multilevel", "spectra"])
 def solver(request):
     return request.getfixturevalue("spectra") if request.param == "spectra" else request.param
+
+
+@pytest.fixture
+def in_a_folder_of_its_own(tmp_path, monkeypatch):
+    paths = [str(Path(path).absolute()) for path in sys.path]
+    monkeypatch.setenv("PYTHONPATH", os.pathsep.join(paths))
+    monkeypatch.chdir(tmp_path)
