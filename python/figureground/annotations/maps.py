@@ -163,6 +163,6 @@ def _refuse_classes(
 def _classes(path: PathLike, what: str, option: str) -> str:
     void = ", and which is not scored with --void" if option == "--figure" else ""
     return (
-        f"{path} holds several {what} that may be classes, expected one figure on black; say "
-        f"which count with {option} nonzero|bright|1,2{void}"
+        f"{path} holds several {what} that may be classes, expected one figure on black; "
+        f"`figureground evaluate` is told which count with {option} nonzero|bright|1,2{void}"
     )
