@@ -165,7 +165,7 @@ def test_fine_tuning_resumes_and_its_model_runs(folder, tmp_path, monkeypatch):
     assert not (tmp_path / "own.npz.checkpoints").exists()
 
     name, shipped = "network.fine_head.weight", fg.load_model("learned")
-    assert not np.array_equal(model.to_arrays()[name], shipped.to_arrays()[name])
+    assert not np.array_equal(model.network.weights[name], shipped.network.weights[name])
     image, layers = discs(20)
     assert fg.metrics.regions([fg.segment(image, cues=model)], [[layers]]).covering.ods > 0.85
 
@@ -207,60 +207,91 @@ def test_only_a_learned_model_can_be_fine_tuned(folder, tmp_path):
     assert "expected a learned model" in result.output
 
 
-@needs_torch
-def test_the_teacher_learns_who_owns_a_boundary_and_labels_other_photos(monkeypatch):
+def colours(image):
+    """Stands in for the large backbone."""
     import torch
 
-    from figureground.training.learned import teacher
+    return torch.nn.functional.avg_pool2d(image, 16)[0]
+
+
+@needs_torch
+def test_the_teacher_learns_who_owns_a_boundary_and_labels_other_photos(monkeypatch, tmp_path):
+    import torch
+
+    from figureground.training.learned import augmentation, export, targets, teacher
 
     def hole(seed):
         """The rule to learn, against the student's instinct: a disc is behind its page."""
         page = (discs(seed)[1] == 0).astype(np.uint8)
         return np.dstack([200 * page] * 3), page
 
-    def colours(image):
-        return torch.tensor(image[::4, ::4] / 255).float()
-
     torch.manual_seed(0)
     torch.set_num_threads(1)
-    monkeypatch.setattr(teacher, "_ENSEMBLE", 2)
+    monkeypatch.setattr(augmentation, "CROP", 96)
+    monkeypatch.setattr(teacher, "_STEPS", 40)
+    monkeypatch.setattr(teacher, "_RATE", 10)
+    monkeypatch.setattr(teacher, "_STUDENT_SHARE", 0)
     *known, (image, layers) = map(hole, range(5))
     examples = [
-        *(
-            datasets.Example("", i, ownership=(annotations.ownership_of_layers(d),))
-            for i, d in known
-        ),
-        datasets.Example("contours only", image, (layers,)),
-        datasets.Example("masked", image, mask=layers == 0),
-        datasets.Example("outlined", image, (layers,), mask=layers == 0),
-        datasets.Example("not outlined", image, (0 * layers,), mask=layers == 0),
+        datasets.Example("", pixels, (page,), (annotations.ownership_of_layers(page),))
+        for pixels, page in known
     ]
+    examples.append(datasets.Example("unlabelled", image))
     assert not teacher.is_of_use(examples)
-    result = teacher.with_ownership(examples, colours, fg.load_model("classic"), 1, False)
-    assert all(ours is given for ours, given in zip(result[:-3], examples, strict=False))
-    truth = annotations.ownership_of_layers(layers)
-    for labelled in result[-3:]:
-        vectors = ndimage.gaussian_filter(labelled.ownership[0].towards_figure, (1, 1, 0))
-        assert fg.metrics.local_ownership([vectors], [truth]) > 0.95
+    student = export.to_network(fg.load_model("learned"))
+    *same, labelled = teacher.taught(examples, colours, student, tmp_path / "teacher.pt", False)
+    assert all(ours is given for ours, given in zip(same, examples, strict=False))
+    target, outline = targets.dense_target(labelled), annotations.beside_boundary(layers)
+    vectors = target[targets.OWNERSHIP].transpose(1, 2, 0)
+    assert fg.metrics.local_ownership([vectors], [annotations.ownership_of_layers(layers)]) > 0.95
+    far = ~ndimage.binary_dilation(outline, iterations=4)
+    assert (
+        target[targets.CONTOUR][outline].mean() > 0.5 > 0.02 > target[targets.CONTOUR][far].mean()
+    )
 
 
 @needs_torch
-def test_training_from_the_backbone_fits_to_the_teacher_s_labels(folder, tmp_path, monkeypatch):
+@pytest.mark.parametrize("start", [(), ("--from", "learned")])
+def test_the_last_fit_has_the_teacher_s_maps_of_more_photos(folder, tmp_path, monkeypatch, start):
     import timm
 
     from figureground.training import learned
 
-    create, fit, fitted = timm.create_model, learned.fit_network, []
+    create, viewed = timm.create_model, Mock(wraps=learned.Views)
     monkeypatch.setattr(timm, "create_model", lambda name, pretrained, **k: create(name, **k))
-    monkeypatch.setattr(learned, "fit_network", lambda *a: fitted.append(a[1]) or fit(*a))
+    monkeypatch.setattr(learned, "Views", viewed)
     monkeypatch.setattr(learned, "_choose_settings", lambda model, *_: model.settings)
-    monkeypatch.setattr(learned.teacher, "_LEAST_PHOTOS", 2)
-    monkeypatch.setattr(learned.teacher, "_STEPS", 5)
-    (folder / "train/layers/0.png").unlink()
-    train("learned", folder, "-o", tmp_path / "new.npz", "--steps", 1, "--refit-steps", 1)
-    first, last = (examples[0] for examples in fitted)
-    assert not first.ownership
-    assert last.ownership[0].marked.any()
+    monkeypatch.setattr(learned.teacher, "pretrained_describer", lambda: colours)
+    monkeypatch.setattr(learned.teacher, "_STEPS", 1)
+    monkeypatch.setattr(learned.loop, "BATCH", 2)
+    image, layers = discs(30)
+    write(tmp_path / "more/images/a.png", image)
+    write(tmp_path / "more/masks/a/front.png", layers == 3)
+    arguments = ("learned", folder, "-o", tmp_path / "new.npz", "--photos", tmp_path / "more")
+    arguments += (*start, "--steps", 0, "--refit-steps", 1)
+    assert "needs 20 photos" in CliRunner().invoke(main, ["train", *map(str, arguments)]).stderr
+
+    monkeypatch.setattr(learned.teacher, "LEAST_PHOTOS", 2)
+    train(*arguments)
+    *segmented, more = viewed.call_args.args[0]
+    assert [example.taught for example in segmented] == [None] * 7
+    assert more.taught.shape == (8, *layers.shape)
+    np.testing.assert_array_equal(more.instances > 0, layers == 3)
+
+
+@needs_torch
+def test_muon_steps_along_the_polar_factor_of_the_gradient():
+    import torch
+    from scipy.linalg import polar
+
+    from figureground.training.muon import orthogonalised
+
+    random = np.random.default_rng(0)
+    for shape in ((20, 50), (50, 20)):
+        matrix = random.normal(size=shape) * np.geomspace(1, 0.1, shape[1])
+        found = orthogonalised(torch.tensor(matrix)).numpy()
+        np.testing.assert_allclose(polar(found)[0], polar(matrix)[0], atol=1e-6)
+        np.testing.assert_allclose(np.linalg.svd(found)[1], 0.93, atol=0.28)
 
 
 @needs_torch

@@ -11,6 +11,7 @@ from PIL import Image
 
 import figureground as fg
 from figureground.cli import main
+from figureground.extraction.boxes import Box
 from figureground.io import coco
 
 if not importlib.util.find_spec("timm") and not os.environ.get("FIGUREGROUND_NO_SKIPS"):
@@ -19,7 +20,15 @@ if not importlib.util.find_spec("timm") and not os.environ.get("FIGUREGROUND_NO_
 import torch
 
 from figureground.training import objects
-from figureground.training.objects import calibration, corpus, export, loop, teachers, views
+from figureground.training.objects import (
+    calibration,
+    corpus,
+    detection,
+    export,
+    loop,
+    teachers,
+    views,
+)
 
 SHAPE = 96, 128
 
@@ -114,9 +123,29 @@ def test_the_packaged_graphs_compute_what_pytorch_does():
         hints[0, 10:85, 10:100], hints[1, 44:47, 50:53], hints[2, 88:91, 5:8] = 1, 1, 1
         hints[3] = np.roll(mask, 4, axis=1)
         predicted = export.Deployed(network).eval()(torch.tensor(image), torch.tensor(hints))
-    ours = (*model.predict(image, hints, 1), *model.describe(image, 1))
+    *outputs, detections = model.predict(image, hints, 1)
+    ours = (*outputs, *detections, *model.describe(image, 1))
     for found, expected in zip(ours, (*predicted, *described), strict=True):
         np.testing.assert_allclose(found, expected.numpy(), atol=2e-3)
+
+
+def test_each_cell_of_an_object_learns_the_distances_to_its_box():
+    instances = np.zeros((16, 24), np.uint8)
+    instances[2:7, 3:14] = 9
+    weights, *reaches = detection.targets(instances)
+    assert (weights > 0).tolist() == [[True, True, False], [False] * 3]
+    # The cells' pixels are at row 4, and columns 4 and 12.
+    assert np.array(reaches)[:, 0, :2].T.tolist() == [[1.5, 2.5, 9.5, 2.5], [9.5, 2.5, 1.5, 2.5]]
+
+
+def test_the_shipped_network_detects_a_block_in_a_mirror_too():
+    image, mask, _ = block(0)
+    model, hints = fg.load_model("objects"), np.zeros((4, *SHAPE), np.uint8)
+    flipped = model.predict(image[:, ::-1].copy(), hints, 1).detections
+    for found in (model.predict(image, hints, 1).detections, flipped.mirrored()):
+        on_block = mask[4::8, 4::8]
+        assert found.scores[on_block].mean() > 3 * found.scores[~on_block].mean()
+        assert Box(*found.boxes[on_block].mean(axis=0)).overlap(Box.around(mask)) > 0.5
 
 
 def test_polygons_run_lengths_and_files_give_the_same_masks(unlabelled):
@@ -148,7 +177,7 @@ def test_a_model_fine_tuned_on_a_coco_file_is_the_one_that_extract_uses(unlabell
 
     shipped, name = fg.load_model("objects"), "network.fine_head.bias"
     assert model.architecture == shipped.architecture
-    assert not np.array_equal(model.to_arrays()[name], shipped.to_arrays()[name])
+    assert not np.array_equal(model.network.weights[name], shipped.network.weights[name])
     np.testing.assert_array_equal(model.calibration, shipped.calibration)
     image, mask, _ = block(20)
     ours, theirs = (fg.extract(image, figure_points=[(45, 50)], model=m) for m in (model, shipped))

@@ -122,6 +122,7 @@ _NAMES = {
     "estimators": "SpectralClustering SpectralEmbedding",
 }
 
+importlib.import_module("figureground._base.native")  # a core that cannot run fails now
 # The first import of the folder `objects` would take the name of the function.
 importlib.import_module("figureground.objects")
 del globals()["objects"]

@@ -109,9 +109,19 @@ def classic(**options: Any) -> None:
     type=click.IntRange(min=0),
     help="Steps on all the photos, after the settings are chosen.  [default: 6/7 of --steps]",
 )
-def learned(start: str | None, steps: int, refit_steps: int | None, **options: Any) -> None:
+@click.option(
+    "--photos",
+    type=click.Path(exists=True, file_okay=False, path_type=Path),
+    metavar="DIR",
+    help="More photos, laid out as for `train objects`, which a teacher labels.",
+)
+def learned(
+    start: str | None, steps: int, refit_steps: int | None, photos: Path | None, **options: Any
+) -> None:
     """Fit the network and the settings. Run it again to resume after an interruption."""
     options |= _resumable(start, LearnedModel, "a learned", options["output"])
+    if photos is not None:
+        options["photos"] = _trainer("objects.corpus").read_folder(photos)
     refit_steps = steps * 6 // 7 if refit_steps is None else refit_steps
     _run("learned", steps=steps, refit_steps=refit_steps, **options)
 
@@ -127,7 +137,7 @@ def learned(start: str | None, steps: int, refit_steps: int | None, **options: A
 @click.option(
     "--steps",
     type=click.IntRange(min=0),
-    help="Of about 14 views on a CPU, and 130 on a GPU.  [default: 20,000; with --from, 1,000]",
+    help="Of about 25 views on a CPU, and 130 on a GPU.  [default: 20,000; with --from, 1,000]",
 )
 @click.option("--label-all", is_flag=True, help="The teachers also label photos that have masks.")
 @click.option(

@@ -16,7 +16,7 @@ from figureground.extraction import compositing
 from figureground.extraction.assignment import Assignment, Request
 from figureground.extraction.boxes import Box
 from figureground.extraction.colours import ColourModel
-from figureground.extraction.hair import find_hair
+from figureground.extraction.hair import matted
 from figureground.extraction.hints import Hints
 from figureground.extraction.matting import UNKNOWN
 from figureground.extraction.sources import Source
@@ -133,9 +133,7 @@ class Cutout:
     def _matted(self, threads: int) -> Bytes:
         pyramid, hints = self._origin.request.pyramid, self._hints
         pixels, present = pyramid.octave(0, threads), pyramid.picture.mask
-        rgba = core.cut_out(pixels, self.mask, present, threads)
-        if (hair := find_hair(pyramid, self.mask, rgba[..., 3], threads)) is not None:
-            hair.overlay(pixels, rgba, threads)
+        rgba = matted(pyramid, self.mask, threads)
         words = rgba.view(np.uint32)[..., 0]
         replace(hints, figure=hints.figure[:0]).impose(words, present)
         rgba.reshape(-1, 4)[hints.figure] = np.insert(

@@ -1,7 +1,6 @@
 """Mattes a band around the outline, for hair, fur and gaps. Elsewhere the edge stays crisp."""
 
 import math
-from dataclasses import dataclass
 
 import numpy as np
 from PIL import Image
@@ -18,22 +17,12 @@ _REACH = 0.012  # of the figure's size: the band's half-width is about twice thi
 _THINNEST = 2.0  # pixels
 
 
-@dataclass(frozen=True, eq=False)
-class Hair:
-    """A matte of the figure's surroundings, on an octave of the picture."""
-
-    pixels: Bytes
-    alpha: Floats
-    layers: Bytes
-    weight: Floats  # 1 where the matte replaces the outline, and 0 where that stays
-    box: Box
-    octave: int
-
-    def overlay(self, image: Bytes, rgba: Bytes, threads: int) -> None:
-        place = self.box.top, self.box.left, 2**self.octave
-        core.overlay_matte(
-            self.pixels, self.alpha, self.layers, self.weight, *place, image, rgba, threads
-        )
+def matted(pyramid: Pyramid, mask: Mask, threads: int) -> Bytes:
+    """RGBA: the mask's figure, with its own colours where it is mixed with the ground."""
+    rgba = core.cut_out(pyramid.octave(0, threads), mask, pyramid.picture.mask, threads)
+    if mask.any():
+        _add_hair(pyramid, mask, rgba, threads)
+    return rgba
 
 
 def _blurred(values: Floats | Mask, sigma: float, threads: int) -> Floats:
@@ -47,10 +36,7 @@ def _blurred(values: Floats | Mask, sigma: float, threads: int) -> Floats:
     return core.resize(blurred, len(padded), padded.shape[1], threads)[:rows, :columns]
 
 
-def find_hair(pyramid: Pyramid, mask: Mask, hard: Bytes, threads: int) -> Hair | None:
-    """`hard` is the alpha of the mask's outline alone."""
-    if not mask.any():
-        return None
+def _add_hair(pyramid: Pyramid, mask: Mask, rgba: Bytes, threads: int) -> None:
     box = Box.around(mask).grown(0.1, mask.shape)
     octave = max(math.ceil(math.log(box.area / _MOST_PIXELS, 4)), 0)
     box = box._replace(left=box.left >> octave << octave, top=box.top >> octave << octave)
@@ -59,7 +45,7 @@ def find_hair(pyramid: Pyramid, mask: Mask, hard: Bytes, threads: int) -> Hair |
     inside = mask[within].astype(np.float32)
     reach = _REACH * math.sqrt(inside.sum())
     if reach < _THINNEST:
-        return None
+        return
 
     wide, narrow = _blurred(inside, reach, threads), _blurred(inside, _THINNEST, threads)
     # Parts and gaps thinner than the band keep a core of their own, or they would have no colours.
@@ -67,5 +53,6 @@ def find_hair(pyramid: Pyramid, mask: Mask, hard: Bytes, threads: int) -> Hair |
     ground = (wide < 0.02) | ((narrow < 0.1) & (wide > 0.6))
     trimap = figure * np.uint8(255 - UNKNOWN) + ~ground * np.uint8(UNKNOWN)
     alpha, layers = core.solve_matte(pixels, trimap, threads)
-    weight = trust(pixels, alpha, layers, hard[within], reach)
-    return Hair(pixels, alpha, layers, weight, box, octave) if weight.any() else None
+    weight = trust(pixels, alpha, layers, rgba[within][..., 3], reach)
+    image = pyramid.octave(0, threads)
+    core.overlay_matte(pixels, alpha, layers, weight, box.top, box.left, step, image, rgba, threads)

@@ -32,6 +32,7 @@ class Look:
     log_odds: Floats  # on the window's grid
     expected_iou: float  # the network's own, as log-odds
     kinds: Floats
+    detections: objects.Detections | None = None
 
     @cached_property
     def mask(self) -> Mask:
@@ -130,8 +131,9 @@ def look(
         np.ascontiguousarray(window.pixels[:, ::step]),
         np.ascontiguousarray(planes[..., ::step]),
     )
-    log_odds, expected_iou, kinds = request.model.predict(pixels, planes, request.threads)
-    return Look(window, np.ascontiguousarray(log_odds[:, ::step]), expected_iou, kinds)
+    log_odds, expected_iou, kinds, found = request.model.predict(pixels, planes, request.threads)
+    log_odds = np.ascontiguousarray(log_odds[:, ::step])
+    return Look(window, log_odds, expected_iou, kinds, found.mirrored() if mirrored else found)
 
 
 def _strokes(marked: Mask) -> Bytes:

@@ -13,7 +13,7 @@ from figureground._base.types import Bytes, Floats
 _FIGURE, _GROUND, _FIT = slice(0, 3), slice(3, 6), 6  # the channels of the core's layers
 _NOISE = 50  # squared grey levels
 # Of a logistic regression on `features`, for the least error in α on photos with hair and without.
-_WEIGHTS = np.float32([11.9, -2.5, 9.7, 2.3, -35, -0.3, -1.1, -1.9, 2.2])
+_WEIGHTS = np.array([11.9, -2.5, 9.7, 2.3, -35, -0.3, -1.1, -1.9, 2.2], np.float32)
 
 
 def _local_means(values: Floats, band: NDArray[np.intp], width: int, reach: float) -> Floats:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field
-from functools import cached_property
 from typing import ClassVar, NamedTuple, Self
 
 import numpy as np
@@ -13,18 +12,36 @@ from figureground.io import archive
 from figureground.models import runtime
 from figureground.models.base import FORMAT, Arrays
 
-ARCHITECTURE = "object-network-1"
+ARCHITECTURE = "object-network-2"
 DESCRIBER = "-features"  # ends the name of the graph of an architecture's backbone alone
 BOX, FIGURE, GROUND, PRIOR = range(4)  # the planes of hints, each 0 or 1
 WHOLE, PART, STUFF = range(3)  # what a mask may be of
 CLICK_RADIUS = 1 / 64  # of a view's side
 CONFIDENCE_FEATURES = 9  # see `extraction.confidence`
+CELL = 8  # pixels: the stride of detections
+
+
+class Detections(NamedTuple):
+    """For each cell of a view, and whatever the hints: the whole object that the cell lies on."""
+
+    scores: Floats  # (H/8, W/8): the IoU that it expects of the box; 0 off any object
+    reaches: Floats  # (H/8, W/8, 4): pixels to the box's left, top, right and bottom
+
+    @property
+    def boxes(self) -> Floats:
+        """(H/8, W/8, 4), in the view's pixels."""
+        y, x = np.indices(self.scores.shape, np.float32) * CELL + CELL // 2 + 0.5
+        return np.dstack([x, y, x, y]) + self.reaches * np.array([-1, -1, 1, 1], np.float32)
+
+    def mirrored(self) -> Detections:
+        return Detections(self.scores[:, ::-1], self.reaches[:, ::-1, [2, 1, 0, 3]])
 
 
 class Prediction(NamedTuple):
     log_odds: Floats  # (side, side)
     expected_iou: float  # as log-odds, before calibration
     kinds: Floats  # the probabilities of WHOLE, PART and STUFF
+    detections: Detections
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,22 +59,16 @@ class ObjectModel:
 
     def predict(self, view: Bytes, hints: Bytes, threads: int) -> Prediction:
         """`view` is sRGB, with sides that are multiples of 32, and `hints` is (4, H, W)."""
-        log_odds, expected_iou, kinds = self.network.run(threads, image=view, hints=hints)
-        return Prediction(log_odds, float(expected_iou), kinds)
+        log_odds, expected_iou, kinds, *found = self.network.run(threads, image=view, hints=hints)
+        return Prediction(log_odds, float(expected_iou), kinds, Detections(*found))
 
     def describe(self, view: Bytes, threads: int) -> list[Floats]:
         """The backbone's features at strides 8 and 16, channels last, that no hint has touched."""
         hints = np.zeros((4, *view.shape[:2]), np.uint8)
-        return self._describer.run(threads, image=view, hints=hints)
-
-    @cached_property
-    def _describer(self) -> runtime.Network:
-        return runtime.Network.from_arrays(
-            self.architecture + DESCRIBER, dict(self.network.weights)
-        )
+        return self.network.run(threads, DESCRIBER, image=view, hints=hints)
 
     def to_arrays(self) -> Arrays:
-        return {**self.network.weights, "calibration": self.calibration}
+        return {**self.network.packed(), "calibration": self.calibration}
 
     @classmethod
     def from_arrays(cls, architecture: str, arrays: Arrays) -> Self:

@@ -7,7 +7,7 @@ import numpy as np
 from figureground._base.native import core
 from figureground._base.types import Bytes, Floats, Mask
 from figureground.extraction.boxes import Box
-from figureground.extraction.hair import find_hair
+from figureground.extraction.hair import matted
 from figureground.extraction.window import Pyramid
 from figureground.io.picture import Picture, resized, sampled
 
@@ -24,11 +24,8 @@ class Layer(NamedTuple):
 
 def layer(picture: Picture, mask: Mask, box: Box, threads: int) -> Layer:
     around = box.grown(_MARGIN, picture.shape)
-    pyramid = Pyramid(picture.cropped(around))
-    pixels, inside = pyramid.octave(0, threads), np.ascontiguousarray(mask[around.slices])
-    rgba = core.cut_out(pixels, inside, pyramid.picture.mask, threads)
-    if (hair := find_hair(pyramid, inside, threads)) is not None:
-        hair.overlay(pixels, rgba, threads)
+    inside = np.ascontiguousarray(mask[around.slices])
+    rgba = matted(Pyramid(picture.cropped(around)), inside, threads)
     if picture.alpha is not None:
         rgba[..., 3] = (rgba[..., 3] * picture.alpha[around.slices]).round()
     seen = Box.around((rgba[..., 3] > 0) | inside)

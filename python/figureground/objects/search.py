@@ -1,6 +1,5 @@
-"""The object network mends and judges the hierarchy's proposals."""
+"""The object network mends the proposals of the hierarchy and of its own detections."""
 
-import itertools
 from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
@@ -8,32 +7,28 @@ from typing import NamedTuple
 import numpy as np
 
 from figureground._base.native import core
-from figureground._base.parallel import mapped
+from figureground._base.parallel import mapped, side_by_side
 from figureground._base.types import Floats, Labels, Mask
 from figureground.extraction.assignment import Request
 from figureground.extraction.boxes import Box, frame
-from figureground.extraction.confidence import stability
 from figureground.extraction.hints import Hints
 from figureground.extraction.look import SIDE, SURELY_GROUND, Look, framing, look, view
 from figureground.extraction.selection import select
 from figureground.extraction.window import Window, bounded_shape
-from figureground.models.objects import WHOLE
+from figureground.objects import judging
+from figureground.objects.detections import Detection, detected, overview
 from figureground.objects.proposals import Proposal, proposals
 from figureground.segmentation.scene import Scene
 
-MIN_CONFIDENCE = 0.05
+MIN_CONFIDENCE = 0.02
 
-_CLICKED, _BOXED, _CLOSER_LOOKS = 48, 12, 8
-_GLANCE, _GRID = 160, 96  # the sides of a first view, and of the grid on which masks are compared
-_CLICK_MARGIN, _CLOSE_MARGIN = 0.7, 0.25
+_PROPOSED, _DETECTED, _CLOSER_LOOKS = 28, 30, 8
+_OVERVIEWS = 256, 512  # sides
+_GLANCE, _SMALL_GLANCE, _GRID = 160, 128, 128  # of a first view, and where masks are compared
+_SMALL_SHARE = 0.03  # of the picture, that a box covers
+_NODE_MARGIN, _DETECTION_MARGIN, _CLOSE_MARGIN = 0.7, 0.5, 0.25
 _SAME_OBJECT = 0.7  # IoU
-_LONE_DOUBT = 0.55  # of a mask that one look gave; each further one multiplies it by as much
-_FULL_SHARE, _SIZE_POWER = 0.1, 0.14  # of the picture: smaller masks are less often whole objects
-_FRAME_DOUBT = 0.7  # for each side of the frame that a mask reaches
-_CLEAR_OUTLINE = 0.5  # a mean level of the hierarchy
-_FAINT, _CLOSED_OUTLINE = 0.05, 0.8  # a level, and the share of an outline that should be above it
 _MOST_COVERED = 0.5  # of a mask, by surer ones
-_BOXED_ODDS, _MAIN_ODDS = 0.6, 2.2  # beside a click's 1: a box always gives a mask, object or not
 _LEAST_PIECE = 0.1  # of the main object
 
 
@@ -45,12 +40,7 @@ class Candidate(NamedTuple):
 def search(request: Request, scene: Scene, min_confidence: float) -> list[Candidate]:
     """The most confident first."""
     alone = replace(request, threads=1)
-    proposed = proposals(scene.hierarchy, scene.order, _CLICKED)
-    leaves = scene.hierarchy.leaves
-    jobs = [partial(_main, alone), *(partial(_clicked, alone, leaves, p) for p in proposed)]
-    jobs += [partial(_boxed, alone, proposal.box) for proposal in proposed[:_BOXED]]
-    looks = itertools.chain(*mapped(lambda job: job(), jobs, request.threads))
-    found = _distinct(request, scene, [candidate for candidate in looks if candidate.look.bounds])
+    found = _distinct(*_candidates(request, scene))
     found = [candidate for candidate in found if candidate.confidence >= min_confidence]
     largest = sorted(range(len(found)), key=lambda i: -found[i].look.area)
     largest = [i for i in largest if found[i].look.window.shape[0] < SIDE][:_CLOSER_LOOKS]
@@ -60,75 +50,76 @@ def search(request: Request, scene: Scene, min_confidence: float) -> list[Candid
     return found
 
 
-def _main(request: Request) -> list[Candidate]:
+def _candidates(request: Request, scene: Scene) -> tuple[list[Look], Mask, Floats]:
+    """Every look, its mask on a coarse grid of the picture, and its confidence."""
+    alone, shape = replace(request, threads=1), request.picture.shape
+
+    def lighter_work(_threads: int) -> tuple[Look, list[Look], list[Proposal]]:
+        nodes = proposals(scene.hierarchy, scene.order, _PROPOSED)
+        return overview(alone, _OVERVIEWS[0]), _main(alone), nodes
+
+    done, large = side_by_side(
+        lighter_work, lambda _: overview(alone, _OVERVIEWS[1]), request.threads
+    )
+    small, main, proposed = done
+    jobs = [partial(_at_node, alone, scene.hierarchy.leaves, node) for node in proposed]
+    jobs += [partial(_at_detection, alone, d) for d in detected([small, large], _DETECTED)]
+    looks = [
+        seen for seen in main + mapped(lambda job: job(), jobs, request.threads) if seen.bounds
+    ]
+    if not looks:
+        return [], np.empty((0, 0, 0), bool), np.empty(0, np.float32)
+    grid = Window.of(request.pyramid, frame(shape), bounded_shape(shape, _GRID), request.threads)
+    cells = np.array([seen.seen_from(grid) > 0 for seen in looks])
+    levels = grid.strongest(scene.boundaries)
+    features = judging.features(looks, cells, [small, large], levels)
+    return looks, cells, judging.confidences(features, np.arange(len(looks)) < len(main))
+
+
+def _main(request: Request) -> list[Look]:
     """What `extract` finds with no hint, piece by piece. It keeps a subject whole."""
     found = select(request, Hints(), None).look
     pieces = core.connected_pieces(found.mask)
     sizes = np.bincount(pieces.ravel())[1:]
     large = np.flatnonzero(sizes > _LEAST_PIECE * sizes.sum()) + 1
     ground = np.where(found.mask, np.float32(SURELY_GROUND), found.log_odds)
-    alone = (replace(found, log_odds=np.where(pieces == n, found.log_odds, ground)) for n in large)
-    return [_judged(piece, _MAIN_ODDS) for piece in alone]
+    return [replace(found, log_odds=np.where(pieces == n, found.log_odds, ground)) for n in large]
 
 
-def _boxed(request: Request, box: Box) -> list[Candidate]:
-    around = framing(box, _CLOSE_MARGIN, request.picture.shape)
-    window = view(request, around, _GLANCE)
-    return [_judged(look(replace(request, hints=Hints(box)), window), _BOXED_ODDS)]
-
-
-def _clicked(request: Request, leaves: Labels, proposal: Proposal) -> list[Candidate]:
-    """At the proposal's deepest pixel. A click lets the network join what the hierarchy parted."""
+def _glance(request: Request, box: Box, margin: float) -> Window:
     shape = request.picture.shape
-    box = framing(proposal.box, _CLICK_MARGIN, shape)
-    window = view(request, box, _GLANCE)
+    side = _SMALL_GLANCE if box.area < _SMALL_SHARE * frame(shape).area else _GLANCE
+    return view(request, framing(box, margin, shape), side)
+
+
+def _clicked(request: Request, window: Window, row: int, column: int) -> Look:
+    click = np.array([row * request.picture.shape[1] + column], np.int32)
+    return look(replace(request, hints=Hints(figure=click)), window)
+
+
+def _at_node(request: Request, leaves: Labels, proposal: Proposal) -> Look:
+    """At its deepest pixel. A click lets the network join what the hierarchy parted."""
+    window = _glance(request, proposal.box, _NODE_MARGIN)
     inside = proposal.leaves[window.nearest(leaves)]
-    row, column = divmod(int((core.gaussian_blur(inside, 4, 1) * inside).argmax()), _GLANCE)
+    row, column = divmod(int((core.gaussian_blur(inside, 4, 1) * inside).argmax()), len(inside))
     at = window.to_picture(Box(column, row, column + 1, row + 1))
-    click = (at.top + at.bottom) // 2 * shape[1] + (at.left + at.right) // 2
-    hints = Hints(figure=np.array([click], np.int32))
-    return [_judged(look(replace(request, hints=hints), window))]
+    return _clicked(request, window, (at.top + at.bottom) // 2, (at.left + at.right) // 2)
 
 
-def _distinct(request: Request, scene: Scene, found: list[Candidate]) -> list[Candidate]:
+def _at_detection(request: Request, detection: Detection) -> Look:
+    """A click, since the boxes are too rough to be hints."""
+    return _clicked(request, _glance(request, detection.box, _DETECTION_MARGIN), *detection.place)
+
+
+def _distinct(looks: list[Look], cells: Mask, confidence: Floats) -> list[Candidate]:
     """Without those that surer ones mostly cover."""
-    shape, everything = request.picture.shape, [candidate.look for candidate in found]
-    if not everything:
-        return []
-    grid = Window.of(request.pyramid, frame(shape), bounded_shape(shape, _GRID), request.threads)
-    cells = np.array([seen.seen_from(grid) > 0 for seen in everything])
-    flat = cells.reshape(len(cells), -1)
-    shared = np.array([np.count_nonzero(flat[:, row], axis=1) for row in flat])
-    area = shared.diagonal()
-    votes = (shared > _SAME_OBJECT * (area + area[:, None] - shared)).sum(axis=1)
-    confidence = np.array([candidate.confidence for candidate in found]) * (1 - _LONE_DOUBT**votes)
-    confidence *= np.minimum(area / flat.shape[1] / _FULL_SHARE, 1) ** _SIZE_POWER
-    confidence *= _outlined(cells, grid.strongest(scene.boundaries))
-
-    kept, taken = [], np.zeros(flat.shape[1], bool)
+    area = cells.sum(axis=(1, 2))
+    kept, taken = [], np.zeros(cells.shape[1:], bool)
     for index in np.argsort(-confidence, kind="stable").tolist():
-        if np.count_nonzero(flat[index] & taken) < _MOST_COVERED * area[index]:
-            kept.append(Candidate(everything[index], min(float(confidence[index]), 1.0)))
-            taken |= flat[index]
+        if np.count_nonzero(cells[index] & taken) < _MOST_COVERED * area[index]:
+            kept.append(Candidate(looks[index], float(confidence[index])))
+            taken |= cells[index]
     return kept
-
-
-def _outlined(cells: Mask, levels: Floats) -> Floats:
-    """From 0 to 1: how well the hierarchy bears out each mask's outline."""
-    sums = np.zeros((3, len(cells)), np.float32)
-    for masks, strength in ((cells, levels), (cells.transpose(0, 2, 1), levels.T)):
-        crossing, level = masks[:, 1:] != masks[:, :-1], np.maximum(strength[1:], strength[:-1])
-        sums += [(crossing * term).sum(axis=(1, 2)) for term in (True, level, level > _FAINT)]
-    mean, seen = sums[1:] / np.maximum(sums[0], 1)
-    return np.minimum(mean / _CLEAR_OUTLINE, 1) * np.minimum(seen / _CLOSED_OUTLINE, 1) ** 8
-
-
-def _judged(seen: Look, odds: float = 1) -> Candidate:
-    """What the network makes of its own mask."""
-    sides = np.equal(seen.bounds or 0, frame(seen.window.picture_shape)).sum()
-    quality = 1 / (1 + np.exp(-seen.expected_iou))
-    sureness = (quality * stability(seen)) ** 1.5 * seen.kinds[WHOLE]
-    return Candidate(seen, float(odds * sureness * _FRAME_DOUBT**sides))
 
 
 def _closer(request: Request, found: Look) -> Look:

@@ -27,6 +27,8 @@ class Example:
     segmentations: tuple[NDArray[np.integer], ...] = ()
     ownership: tuple[OwnershipLabels, ...] = ()
     mask: NDArray[np.bool_] | None = None  # the main object
+    instances: NDArray[np.uint8] | None = None  # a label for each whole object, and 0 elsewhere
+    taught: NDArray[np.int8] | None = None  # the teacher's maps; see `learned.targets`
 
     @property
     def owners(self) -> tuple[OwnershipLabels, ...]:

@@ -5,11 +5,14 @@ from collections.abc import Sequence
 from typing import Any
 
 import onnx
+import onnxscript.optimizer
 import torch
 from torch import Tensor, nn
 
 from figureground.models import runtime
 from figureground.models.cue_network import STRIDE
+
+_FLOAT = onnx.TensorProto.FLOAT
 
 
 def to_runtime(deployed: nn.Module, architecture: str) -> runtime.Network:
@@ -37,6 +40,20 @@ def _simplify(graph: onnx.GraphProto) -> None:
             del node.input[1:], node.attribute[:]
 
 
+def _optimised(model: onnx.ModelProto, names: set[str]) -> onnx.ModelProto:
+    """Without constant and dead nodes, which slow every start. The weights stay as they are."""
+    graph = model.graph
+    weights = [tensor for tensor in graph.initializer if tensor.name in names]
+    for tensor in weights:  # as inputs, they are not folded together
+        graph.initializer.remove(tensor)
+        graph.input.append(onnx.helper.make_tensor_value_info(tensor.name, _FLOAT, tensor.dims))
+    model = onnxscript.optimizer.optimize(model)
+    del model.graph.input[-len(weights) :]
+    used = {name for node in model.graph.node for name in node.input}
+    model.graph.initializer.extend(tensor for tensor in weights if tensor.name in used)
+    return model
+
+
 def write_graph(
     deployed: nn.Module,
     architecture: str,
@@ -56,14 +73,16 @@ def write_graph(
     )
     assert program is not None
     model = program.model_proto
+    _simplify(model.graph)
+    names = {name for name, value in deployed.state_dict().items() if value.is_floating_point()}
+    model = _optimised(model, names)
     graph = model.graph
     shapes = {}
     for tensor in graph.initializer:
-        if tensor.name in deployed.state_dict() and tensor.data_type == onnx.TensorProto.FLOAT:
+        if tensor.name in names:
             shapes[tensor.name] = list(tensor.dims)
             onnx.external_data_helper.set_external_data(tensor, location="weights")
             tensor.ClearField("raw_data")
-    _simplify(graph)
     for item in (model, graph, *graph.node, *graph.input, *graph.output, *graph.initializer):
         item.ClearField("metadata_props")  # stack traces of the export
     graph.ClearField("value_info")

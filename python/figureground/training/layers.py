@@ -28,6 +28,13 @@ def convolution(inputs: int, outputs: int, size: int, *, groups: int = 1) -> nn.
     )
 
 
+def wide(width: int, size: int = 7) -> nn.Sequential:
+    """A wide field of view for little more than the cost of a 1x1 convolution."""
+    return nn.Sequential(
+        convolution(width, width, size, groups=width), convolution(width, width, 1)
+    )
+
+
 def laterals(widths: tuple[int, ...]) -> nn.ModuleList:
     """From each stage of the backbone to the decoder's width there."""
     return nn.ModuleList(

@@ -32,7 +32,7 @@ _THRESHOLDS = 49
 
 _ORDER_WEIGHT = 0.5  # of order accuracy against boundary F, where α trades one for the other
 
-_LINKS = {"distances": ((4,), (8,), (3, 6), (3, 6, 12)), "tau": (0.05, 0.1, 0.2, 0.3)}
+_LINKS = {"distances": ((4,), (8,), (3, 6), (3, 6, 12)), "tau": (0.03, 0.1, 0.2, 0.3)}
 _GRAPH_FACTORS = {"alpha": (0.3, 3), "rho": (0.7, 1.4)}  # of the starting values
 _MIXING = {
     "spectral_share": (0.1, 0.2, 0.3, 0.4),

@@ -1,20 +1,25 @@
 """Fits the cue network, and the pipeline's settings to it. Needs the `train` extra."""
 
+import functools
 import hashlib
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 import torch
+from tqdm import tqdm
 
 from figureground.models.learned import LearnedModel
 from figureground.models.settings import Settings
 from figureground.training import tuning
 from figureground.training.datasets import Example, TrainingData
-from figureground.training.learned import teacher
+from figureground.training.learned import loop, teacher
+from figureground.training.learned.augmentation import Views
 from figureground.training.learned.export import to_model, to_network
-from figureground.training.learned.loop import fit_network
 from figureground.training.learned.network import CueNetwork
+from figureground.training.learned.photos import example
+from figureground.training.objects.corpus import Photo
 
 _START = Settings(
     graph="regions",
@@ -25,7 +30,7 @@ _START = Settings(
     spectral_half=0.2,
     small_area=30,
 )
-_FINE_TUNING_RATE, _REFIT_RATE = 0.2, 0.6  # of the learning rate for a new decoder
+_FINE_TUNING_RATE, _REFIT_RATE = 0.2, 0.5  # of the learning rate for a new decoder
 
 
 def _fingerprint(data: TrainingData, start: LearnedModel | None, steps: int) -> str:
@@ -33,7 +38,7 @@ def _fingerprint(data: TrainingData, start: LearnedModel | None, steps: int) -> 
     digest = hashlib.sha256(f"{steps} {len(data.fit)}".encode())
     arrays = [] if start is None else list(start.to_arrays().values())
     for e in (*data.fit, *data.tune, *data.refit):
-        arrays += [e.image, *e.segmentations, *([] if e.mask is None else [e.mask])]
+        arrays += [e.image, *e.segmentations, *(m for m in (e.mask, e.instances) if m is not None)]
         arrays += [array for labels in e.ownership for array in vars(labels).values()]
     for array in arrays:
         digest.update(f"{array.dtype} {array.shape}".encode())
@@ -52,10 +57,16 @@ def _choose_settings(
     return regions.calibrated(settings) if regions else settings
 
 
+def _batches(examples: Sequence[Example]) -> loop.Batches:
+    views = functools.cache(lambda: Views(examples))  # a fit that is done needs none
+    return lambda step: views().batch(loop.BATCH, seed=step * len(examples))
+
+
 def train(
     data: TrainingData,
     *,
     start: LearnedModel | None,
+    photos: Sequence[Photo] = (),
     steps: int,
     refit_steps: int,
     checkpoints: Path,
@@ -64,25 +75,37 @@ def train(
 ) -> LearnedModel:
     """Fit to `data.fit`, choose the settings on `data.tune`, then go on fitting to both.
 
-    `start` is a model to fine-tune. Without one, the backbone's ImageNet weights are fetched, and
-    the last fit also uses the teacher's labels, if there are enough photos for it to learn from.
+    `start` is a model to fine-tune. Without one, the backbone's ImageNet weights are fetched.
+    Without one, or with more `photos`, a teacher labels all that nobody has segmented for the last
+    fit, if there are enough segmented photos for it to learn from.
     """
     torch.set_num_threads(threads)
     torch.manual_seed(0)
+    more = [example(p) for p in tqdm(photos, "reading", unit="photo", disable=not progress)]
+    data = replace(data, refit=data.refit + more)
+    is_taught = refit_steps > 0 and (start is None or more) and teacher.is_of_use(data.refit)
+    if more and not is_taught:
+        raise ValueError(
+            f"--photos are for the teacher, which needs {teacher.LEAST_PHOTOS} photos with "
+            "segments or layers, and --refit-steps above 0"
+        )
     network = CueNetwork(pretrained=True) if start is None else to_network(start)
-    taught = start is None and refit_steps > 0 and teacher.is_of_use(data.refit)
-    describe = teacher.pretrained_describer() if taught else None  # a download should fail now
+    describe = teacher.pretrained_describer() if is_taught else None  # a download should fail now
     rate = 1.0 if start is None else _FINE_TUNING_RATE
     name = _fingerprint(data, start, steps)
     checkpoints.mkdir(exist_ok=True)
 
-    fit_network(network, data.fit, steps, rate, checkpoints / f"{name}-fit.pt", progress)
+    checkpoint = checkpoints / f"{name}-fit.pt"
+    loop.fit_network(network, _batches(data.fit), steps, rate, checkpoint, progress)
     model = to_model(network, _START if start is None else start.settings)
     settings = _choose_settings(model, data.tune, threads, progress)
-    examples = data.refit
+    examples, rate = data.refit, rate * _REFIT_RATE
     if describe is not None:
-        student = replace(model, settings=settings)
-        examples = teacher.with_ownership(examples, describe, student, threads, progress)
+        checkpoint = checkpoints / f"{name}-teacher.pt"
+        examples = teacher.taught(examples, describe, network, checkpoint, progress)
+        rate = _REFIT_RATE
+    # The first stages have settled, and their gradients are a third of the cost of a step.
+    network.backbone[:2].requires_grad_(False)
     checkpoint = checkpoints / f"{name}-refit-{refit_steps}.pt"
-    fit_network(network, examples, refit_steps, rate * _REFIT_RATE, checkpoint, progress)
+    loop.fit_network(network, _batches(examples), refit_steps, rate, checkpoint, progress)
     return to_model(network, settings)

@@ -14,7 +14,8 @@ from figureground.training.datasets import Example
 from figureground.training.learned import drawings, targets
 
 CROP = 256
-_MASK_ONLY_SHARE = 0.3  # of the views, when both kinds of example are present
+# Of the views, for photos that nobody has segmented: with masks alone, and with the teacher's maps.
+_MASK_ONLY_SHARE, _TAUGHT_SHARE = 0.3, 0.65
 _PAGE_SHARE, _REDRAWN_SHARE = 0.05, 0.03  # of the other views
 
 
@@ -23,25 +24,30 @@ class Views:
 
     def __init__(self, examples: Sequence[Example]) -> None:
         self._examples = examples
-        self._targets = [torch.from_numpy(targets.dense_target(e)).half() for e in examples]
+        self._targets = [targets.packed(targets.dense_target(e)) for e in examples]
         segmented = np.array([bool(e.segmentations) for e in examples])
         odds = np.array([1.4 if e.ownership else 1.0 for e in examples])
-        for group, share in ((segmented, 1 - _MASK_ONLY_SHARE), (~segmented, _MASK_ONLY_SHARE)):
+        rest = _TAUGHT_SHARE if any(e.taught is not None for e in examples) else _MASK_ONLY_SHARE
+        for group, share in ((segmented, 1 - rest), (~segmented, rest)):
             odds[group] *= share / max(odds[group].sum(), 1)
         self._odds = odds / odds.sum()
 
+    def choose(self, size: int, random: np.random.Generator) -> list[int]:
+        """Evenly spaced draws give every batch the same mix of the two kinds."""
+        places = (np.arange(size) + random.random(size)) / size
+        return np.searchsorted(self._odds.cumsum()[:-1], places).tolist()
+
+    def target(self, index: int) -> Tensor:
+        return torch.from_numpy(self._targets[index]) / targets.UNIT
+
     def batch(self, size: int, seed: int) -> tuple[Tensor, Tensor]:
         random = np.random.default_rng(seed)
-        # Evenly spaced draws give every batch the same mix of the two kinds.
-        chosen = np.searchsorted(
-            self._odds.cumsum(), (np.arange(size) + random.random(size)) / size
-        )
-        views = [self._view(min(index, len(self._odds) - 1), random) for index in chosen]
+        views = [self._view(index, random) for index in self.choose(size, random)]
         images, wanted = zip(*views, strict=True)
         return torch.stack(images), torch.stack(wanted)
 
     def _view(self, index: int, random: np.random.Generator) -> tuple[Tensor, Tensor]:
-        example, target = self._examples[index], self._targets[index].float()
+        example, target = self._examples[index], self.target(index)
         pixels = example.image
         if example.segmentations and (draw := random.random()) < _PAGE_SHARE + _REDRAWN_SHARE:
             if draw < _PAGE_SHARE:
@@ -61,14 +67,15 @@ class Views:
         if example.segmentations:  # a close crop hides what the main object is
             target[targets.FIGURE_WEIGHT] *= 0.3
         image, target = _warp(image, target, centre, extent, angle, flip=random.random() < 0.5)
-        return _damage(_recolour(image, random), random), target
+        return _damage(recolour(image, random), random), target
 
 
 def _framing(example: Example, random: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
     """The centre and the size of a crop, as (row, column) in the photo's pixels."""
     size = np.array(example.image.shape[:2], float)
     stretch = np.exp(random.uniform(-0.12, 0.12, 2))
-    if example.segmentations or example.mask is None or not example.mask.any():
+    is_dense = example.segmentations or (example.taught is not None and random.random() < 0.7)
+    if is_dense or example.mask is None or not example.mask.any():
         extent = CROP * np.exp(random.uniform(-0.3, 0.4)) * stretch
     elif random.random() < 0.5:  # the object's box, as `extract` shows it to the network
         inside = np.argwhere(example.mask)
@@ -105,7 +112,7 @@ def _warp(
     return image, target
 
 
-def _recolour(image: Tensor, random: np.random.Generator) -> Tensor:
+def recolour(image: Tensor, random: np.random.Generator) -> Tensor:
     grey = photo.rgb_to_grayscale(image)
     saturation = 0.0 if random.random() < 0.1 else random.uniform(0.6, 1.4)
     cast = torch.tensor(np.exp(random.normal(0, 0.06 * saturation, (3, 1, 1)))).float()

@@ -1,25 +1,27 @@
 """Gradient descent on the cue network, resumable from a checkpoint."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 import torch
+from torch import Tensor, nn
 from tqdm import tqdm
 
 from figureground.training import checkpoints
-from figureground.training.datasets import Example
-from figureground.training.learned.augmentation import Views
 from figureground.training.learned.loss import losses
-from figureground.training.learned.network import CueNetwork
+from figureground.training.muon import Muon
 
-_BATCH = 6
+#: From a step's number to the network's inputs, followed by its targets.
+Batches = Callable[[int], Sequence[Tensor]]
+
+BATCH = 8
 _PEAK_RATES = 3e-4, 3e-3  # of the backbone and of the decoder
 _CHECKPOINT_STEPS = 100
 
 
 def fit_network(
-    network: CueNetwork,
-    examples: Sequence[Example],
+    network: nn.Module,
+    batches: Batches,
     steps: int,
     rate: float,
     checkpoint: Path,
@@ -28,21 +30,16 @@ def fit_network(
     """Fit in place, at `rate` times the learning rates that suit a new decoder."""
     device = checkpoints.device()
     network.to(device, memory_format=torch.channels_last).train()
-    decoder = [p for name, p in network.named_parameters() if not name.startswith("backbone")]
-    groups = [{"params": list(network.backbone.parameters())}, {"params": decoder}]
-    optimiser = torch.optim.AdamW(groups, betas=(0.9, 0.98), weight_decay=0.03, fused=True)
+    optimiser = Muon(network, *_PEAK_RATES, weight_decay=0.03)
     first = checkpoints.resume(checkpoint, network, optimiser)
 
-    if first < steps:
-        views = Views(examples)
     bar = tqdm(range(first, steps), "network", steps, initial=first, disable=not progress)
     for step in bar:
         schedule = min((step + 1) / 60, 1, 1.5 * (1 - step / steps))  # warm up, hold, decay
-        for group, peak in zip(optimiser.param_groups, _PEAK_RATES, strict=True):
-            group["lr"] = peak * rate * schedule
-        images, wanted = views.batch(_BATCH, seed=step * len(examples))
-        outputs = network(images.to(device, memory_format=torch.channels_last))
-        terms = losses(outputs, wanted.to(device))
+        for group in optimiser.param_groups:
+            group["lr"] = group["peak"] * rate * schedule
+        *inputs, wanted = (x.to(device, memory_format=torch.channels_last) for x in batches(step))
+        terms = losses(network(*inputs), wanted)
         optimiser.zero_grad()
         torch.stack(list(terms.values())).sum().backward()
         torch.nn.utils.clip_grad_norm_(network.parameters(), 1.0, foreach=True)

@@ -8,9 +8,10 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 
 from figureground.training import layers
-from figureground.training.layers import convolution, double
+from figureground.training.layers import convolution, double, wide
 
 _WIDTHS = (16, 32, 64, 96, 96)  # decoder channels at strides 2, 4, 8, 16 and 32
+COARSE_WIDTH = _WIDTHS[3]
 
 
 class Outputs(NamedTuple):
@@ -20,11 +21,6 @@ class Outputs(NamedTuple):
     orientation: Tensor  # (cos 2θ, sin 2θ) of the normal, at stride 2
     ownership: Tensor  # its product with a unit normal is the logit of "figure that way"; stride 2
     figure: Tensor  # the logit of "part of the main object", at stride 4
-
-
-def _wide(width: int) -> nn.Sequential:
-    """A 7x7 field of view for little more than the cost of a 1x1 convolution."""
-    return nn.Sequential(convolution(width, width, 7, groups=width), convolution(width, width, 1))
 
 
 class _FoldedConvolution(nn.Module):
@@ -77,8 +73,8 @@ class CueNetwork(nn.Module):
                 convolution(_WIDTHS[0], _WIDTHS[0], 3),
                 convolution(_WIDTHS[1], _WIDTHS[1], 3),
                 convolution(_WIDTHS[2], _WIDTHS[2], 3),
-                nn.Sequential(convolution(_WIDTHS[3], _WIDTHS[3], 3), _wide(_WIDTHS[3])),
-                nn.Sequential(_wide(_WIDTHS[4]), _wide(_WIDTHS[4])),
+                nn.Sequential(convolution(_WIDTHS[3], _WIDTHS[3], 3), wide(_WIDTHS[3])),
+                nn.Sequential(wide(_WIDTHS[4]), wide(_WIDTHS[4])),
             ]
         )
         self.context = nn.Conv2d(160, _WIDTHS[4], 1)
@@ -91,19 +87,29 @@ class CueNetwork(nn.Module):
             self.fine_head.bias[:4] = -2.5  # contours are rare
 
     def forward(self, image: Tensor) -> Outputs:
-        image = (image - self.mean) / self.deviation
-        features, x = [], image
-        for block in self.backbone:
-            x = block(x)
-            features.append(x)
+        features = self.encode(image)
+        top = features[4]
+        x = self.mix[4](self.lateral[4](top) + self.context(top.mean((2, 3), keepdim=True)))
+        x = self.mix[3](F.relu(self.lateral[3](features[3]) + double(self.narrow[3](x))))
+        return self.decode(image, features, x)
 
-        x = self.mix[4](self.lateral[4](x) + self.context(x.mean((2, 3), keepdim=True)))
-        decoded = {}
-        for stage in (3, 2, 1, 0):
-            x = self.lateral[stage](features[stage]) + double(self.narrow[stage](x))
+    def encode(self, image: Tensor, stages: int = len(_WIDTHS)) -> list[Tensor]:
+        """The backbone's features, from stride 2 on."""
+        features = [(image - self.mean) / self.deviation]
+        for block in self.backbone[:stages]:
+            features.append(block(features[-1]))
+        return features[1:]
+
+    def decode(self, image: Tensor, features: list[Tensor], coarse: Tensor) -> Outputs:
+        """Goes on from the decoder's features at stride 16."""
+        decoded = {3: coarse}
+        for stage in (2, 1, 0):
+            x = self.lateral[stage](features[stage]) + double(
+                self.narrow[stage](decoded[stage + 1])
+            )
             if stage == 0:
-                x = x + self.detail(image)
-            x = decoded[stage] = self.mix[stage](F.relu(x))
+                x = x + self.detail((image - self.mean) / self.deviation)
+            decoded[stage] = self.mix[stage](F.relu(x))
 
         fine, middle = self.fine_head(decoded[0]), self.middle_head(decoded[1])
         return Outputs(

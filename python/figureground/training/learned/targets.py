@@ -10,10 +10,13 @@ from figureground.training.datasets import Example
 CONTOUR, CONTOUR_WEIGHT, FIGURE, FIGURE_WEIGHT = 0, 1, 2, 3
 ORIENTATION, OWNERSHIP = slice(4, 6), slice(6, 8)
 _CHANNELS = 8
+UNIT = 127  # of a target that is stored in bytes
 
 _RIDGE_SIGMA = 1.0  # pixels: about how far careful labellers stray from each other
 _OWNERSHIP_SIGMA = 1.5
 _MASK_OWNERSHIP = 0.5  # an object owns most of its outline, not all of it
+_OWNED_CONTOUR = 2  # ownership has its full weight on a contour that one in this many people draw
+_OUTLINE_SHARE = 0.3  # of a mask's say beside the teacher's, whose contours are better placed
 
 
 def _ridge(labels: NDArray[np.integer] | NDArray[np.bool_]) -> NDArray[np.float32]:
@@ -41,15 +44,34 @@ def _doubled_normal(contour: NDArray[np.float32]) -> NDArray[np.float32]:
     return _unit(ndimage.gaussian_filter(tensor, (0, 1.5, 1.5)))
 
 
+def packed(target: NDArray[np.float32]) -> NDArray[np.int8]:
+    return np.rint(UNIT * target.clip(-1, 1)).astype(np.int8)
+
+
+def of_maps(contour: NDArray[np.float32], ownership: NDArray[np.float32]) -> NDArray[np.float32]:
+    """From the share of people expected to draw a contour, and (2, H, W) signed certainty."""
+    target = np.zeros((_CHANNELS, *contour.shape), np.float32)
+    target[CONTOUR], target[CONTOUR_WEIGHT] = contour, 1
+    target[OWNERSHIP] = ownership * np.minimum(_OWNED_CONTOUR * contour, 1)
+    return target
+
+
 def dense_target(example: Example) -> NDArray[np.float32]:
     """(8, H, W). The contour is the share of labellers who drew it, so doubt stays doubt."""
     target = np.zeros((_CHANNELS, *example.image.shape[:2]), np.float32)
     if example.mask is not None:
-        outline, figure = _ridge(example.mask), example.mask.astype(np.float32)
-        target[FIGURE], target[FIGURE_WEIGHT] = figure, 1
-        # A mask says nothing about the contours away from its own outline.
+        target[FIGURE], target[FIGURE_WEIGHT] = example.mask, 1
+    if (objects := example.mask if example.instances is None else example.instances) is not None:
+        # Masks say nothing about the contours away from their own outlines.
+        outline, inside = _ridge(objects), (objects > 0).astype(np.float32)
         target[CONTOUR], target[CONTOUR_WEIGHT] = outline, 0.5 * (outline > 1e-3)
-        target[OWNERSHIP] = _unit(_gradient(figure, _OWNERSHIP_SIGMA)) * outline * _MASK_OWNERSHIP
+        towards = _gradient(inside, _OWNERSHIP_SIGMA)
+        target[OWNERSHIP] = _unit(towards) * _ridge(objects > 0) * _MASK_OWNERSHIP
+    if example.taught is not None:
+        taught = example.taught / np.float32(UNIT)
+        drawn = taught[CONTOUR] + _OUTLINE_SHARE * (target[CONTOUR] - taught[CONTOUR]).clip(0)
+        target[CONTOUR], target[CONTOUR_WEIGHT] = drawn, 1
+        target[OWNERSHIP] = taught[OWNERSHIP] + _OUTLINE_SHARE * target[OWNERSHIP]
     if example.segmentations:
         target[CONTOUR] = np.mean([_ridge(labels) for labels in example.segmentations], axis=0)
         target[CONTOUR_WEIGHT] = 1

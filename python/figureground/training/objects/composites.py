@@ -2,9 +2,10 @@
 
 import numpy as np
 from numpy.random import Generator
+from PIL import Image, ImageFilter
 from scipy import ndimage
 
-from figureground._base.types import Floats
+from figureground._base.types import Bytes, Floats
 from figureground.training.objects.prompts import point_in
 
 View = tuple[Floats, Floats]  # RGB and alpha, in 0..1
@@ -56,8 +57,8 @@ def in_studio(image: Floats, alpha: Floats, random: Generator) -> View:
     return _over(front, alpha, ground.clip(0, 1)), alpha.astype(np.float32)
 
 
-def with_neighbour(view: View, other: View, random: Generator) -> View:
-    """Another object, or this one's twin, in front of it or behind it."""
+def with_neighbour(view: View, other: View, random: Generator) -> tuple[Floats, Floats, Floats]:
+    """Another object, or this one's twin, in front of it or behind it. Its alpha comes third."""
     (image, alpha), side = view, len(view[1])
     offset = random.uniform(0.18, 0.5, 2) * random.choice([-1, 1], 2) * (0.7, 1) * side
     zoom = random.uniform(0.85, 1.6)
@@ -66,22 +67,25 @@ def with_neighbour(view: View, other: View, random: Generator) -> View:
     places = np.ix_(*(at.astype(int).clip(0, side - 1) for at in (rows, columns)))
     cover = ndimage.uniform_filter(other[1][places] * seen, 2)
     if (cover * alpha).sum() > alpha.sum() / 2 or random.random() < 0.5:
-        return _over(other[0][places], cover * (1 - alpha), image), alpha
-    return _over(other[0][places], cover, image), alpha * (1 - cover)
+        return _over(other[0][places], cover * (1 - alpha), image), alpha, cover * (1 - alpha)
+    return _over(other[0][places], cover, image), alpha * (1 - cover), cover
 
 
-def recoloured(image: Floats, random: Generator) -> Floats:
+def recoloured(pixels: Bytes, random: Generator) -> Bytes:
     """Other light, another camera."""
-    grey = image.mean(axis=2, keepdims=True)
     saturation = random.uniform(0.55, 1.45) * (random.random() > 0.07)
-    tint = (1 + saturation * random.uniform(-0.1, 0.1, 3)).astype(np.float32)
-    image = (grey + saturation * (image - grey)) * tint
-    image = image[..., ::-1] if random.random() < 0.08 else image
+    tint = 1 + saturation * random.uniform(-0.1, 0.1, (3, 1))
+    mixing = (saturation * np.eye(3) + (1 - saturation) / 3) * tint
+    mixing = mixing[::-1] if random.random() < 0.08 else mixing
+    image = Image.fromarray(pixels).convert("RGB", tuple(np.c_[mixing, [0] * 3].ravel()))
     contrast, exposure = random.uniform(0.65, 1.3), random.uniform(0.7, 1.3)
-    image = (grey.mean() + contrast * (image - grey.mean())) * exposure
-    image = image.clip(1e-4, 1) ** float(np.exp(random.uniform(-0.3, 0.3)))
+    mean = pixels[::8, ::8].mean()
+    tones = (mean + contrast * (np.arange(256) - mean)) * exposure / 255
+    tones = 255 * tones.clip(0, 1) ** np.exp(random.uniform(-0.3, 0.3))
+    image = image.point(3 * tones.round().tolist())
     softness = random.uniform(0.3, 1) if random.random() < 0.15 else random.uniform(-0.7, 0.2)
-    image = image + softness * (ndimage.uniform_filter(image, (3, 3, 1)) - image)
+    pixels = np.asarray(Image.blend(image, image.filter(ImageFilter.BoxBlur(1)), softness))
     if random.random() < 0.12:
-        image = image + random.uniform(0, 0.07) * random.standard_normal(image.shape, np.float32)
-    return image.clip(0, 1).astype(np.float32)
+        noise = random.uniform(0, 18) * random.standard_normal(pixels.shape, np.float32)
+        return (pixels + noise).clip(0, 255).astype(np.uint8)
+    return pixels

@@ -9,6 +9,7 @@ from torch import Tensor, nn
 from figureground._base.types import Floats
 from figureground.models.objects import ARCHITECTURE, DESCRIBER, ObjectModel
 from figureground.training import export
+from figureground.training.objects import detection
 from figureground.training.objects.network import ObjectNetwork, hint_pyramid
 
 
@@ -21,7 +22,9 @@ class Deployed(nn.Module):
 
     def forward(self, image: Tensor, hints: Tensor) -> tuple[Tensor, ...]:
         outputs = self.network(image.permute(2, 0, 1)[None].float() / 255, hints[None].float())
-        return outputs.mask[0, 0], outputs.expected_iou[0], outputs.kinds[0].softmax(0)
+        mask, expected_iou, kinds = outputs.mask[0, 0], outputs.expected_iou[0], outputs.kinds[0]
+        reaches = detection.distances(outputs.detections)[0].permute(1, 2, 0)
+        return mask, expected_iou, kinds.softmax(0), outputs.detections[0, 0].sigmoid(), reaches
 
 
 class Describing(Deployed):
@@ -49,6 +52,6 @@ if __name__ == "__main__":
         "image": (torch.zeros(96, 128, 3, dtype=torch.uint8), 0),
         "hints": (torch.zeros(4, 96, 128, dtype=torch.uint8), 1),
     }
-    outputs = ["log_odds", "expected_iou", "kinds"]
+    outputs = ["log_odds", "expected_iou", "kinds", "scores", "reaches"]
     export.write_graph(Deployed(untrained), ARCHITECTURE, inputs, outputs)
     export.write_graph(Describing(untrained), ARCHITECTURE + DESCRIBER, inputs, ["fine", "coarse"])

@@ -15,14 +15,16 @@ from tqdm import tqdm
 from figureground._base.threads import available_cores
 from figureground._base.types import Mask
 from figureground.training import checkpoints
-from figureground.training.objects import prompts
+from figureground.training.muon import Muon
+from figureground.training.objects import detection, prompts
 from figureground.training.objects.network import ObjectNetwork, Outputs
 from figureground.training.objects.views import Task, View, Views
 
-_BACKBONE_RATE, _DECODER_RATE = 6e-4, 1.5e-3
+_BACKBONE_RATE, _DECODER_RATE = 1e-3, 2e-3
 _WARM_UP_STEPS, _DECAY_SHARE = 60, 0.8
 _CORRECTED = 0.3  # of a batch: the last one's views again, each with one more click
 _STEPS_AT_A_SIDE = 25
+_FINE_STEP, _FINE_SHARE = 4, 0.1  # on a CPU, outlines are fitted every fourth step, and at the end
 _CHECKPOINT_SECONDS = 120
 _SHOWN_VIEWS = 300  # of each task, whose mean IoU the progress bar shows
 
@@ -33,39 +35,35 @@ class Trainer:
     def __init__(self, network: ObjectNetwork, rate: float, device: torch.device) -> None:
         self.network, self._rate, self._device = network, rate, device
         network.to(device, memory_format=torch.channels_last).train()
-        groups: dict[tuple[float, float], list[Tensor]] = {}
-        for name, weights in network.named_parameters():
-            peak = _BACKBONE_RATE if name.startswith("backbone") else _DECODER_RATE
-            groups.setdefault((peak, 0.05 * (weights.ndim > 1)), []).append(weights)
-        options = [
-            {"params": weights, "peak": peak, "weight_decay": decay}
-            for (peak, decay), weights in groups.items()
-        ]
-        self.optimiser = torch.optim.AdamW(options, betas=(0.9, 0.98), fused=True)
+        self.optimiser = Muon(network, _BACKBONE_RATE, _DECODER_RATE, weight_decay=0.05)
         self._again: list[View] = []
 
     def step(self, fresh: Sequence[View], step: int, done: float) -> dict[Task, list[float]]:
         """`done` is the share of the run that is over. Returns the IoU of each view, by task."""
         again = [view for view in self._again if view.truth.shape == fresh[0].truth.shape]
         views = [*fresh, *again]
-        image, hints, truth, kind, weight = (
+        image, hints, truth, kind, weight, boxes = (
             torch.as_tensor(np.array(field)).to(self._device)
-            for field in list(zip(*views, strict=True))[:5]
+            for field in list(zip(*views, strict=True))[:6]
         )
         hints = hints.float().contiguous(memory_format=torch.channels_last)
+        planes = image.permute(0, 3, 1, 2) / 255
+        rough = self._device.type == "cpu" and step % _FINE_STEP > 0 and done < 1 - _FINE_SHARE
         with torch.autocast(self._device.type, torch.bfloat16, enabled=_has_bfloat(self._device)):
-            outputs = Outputs(*(x.float() for x in self.network(image.permute(0, 3, 1, 2), hints)))
-        losses, ious = _losses(outputs, truth[:, None], kind)
+            outputs = Outputs(*(x.float() for x in self.network(planes, hints, rough=rough)))
+        losses, ious = _losses(outputs, F.avg_pool2d(truth[:, None], 1 + rough), kind)
+        self.detection_loss = detection.loss(outputs.detections, boxes)
 
         schedule = min((step + 1) / _WARM_UP_STEPS, 1, (1 - done) / _DECAY_SHARE)
         for group in self.optimiser.param_groups:
             group["lr"] = group["peak"] * self._rate * schedule
         self.optimiser.zero_grad()
-        (losses * weight.float()).mean().backward()
+        ((losses * weight.float()).mean() + self.detection_loss).backward()
         torch.nn.utils.clip_grad_norm_(self.network.parameters(), 1.0, foreach=True)
         self.optimiser.step()
 
-        found, scores = (outputs.mask[:, 0] > 0).cpu().numpy(), ious.cpu().numpy()
+        log_odds = F.interpolate(outputs.mask.detach(), truth.shape[1:], mode="bilinear")
+        found, scores = (log_odds[:, 0] > 0).cpu().numpy(), ious.cpu().numpy()
         random = np.random.default_rng(step)
         count = round(len(fresh) * _CORRECTED / (1 - _CORRECTED))
         has_object = [view.truth.max() > 0.5 for view in views]
@@ -91,10 +89,9 @@ def _corrected(view: View, found: Mask, random: np.random.Generator) -> View:
 
 def _losses(outputs: Outputs, truth: Tensor, kind: Tensor) -> tuple[Tensor, Tensor]:
     """Each view's loss, and its IoU."""
-    blurred = F.avg_pool2d(truth, (11, 1), 1, (5, 0), count_include_pad=False)
-    blurred = F.avg_pool2d(blurred, (1, 11), 1, (0, 5), count_include_pad=False)
+    coarse_truth = F.adaptive_avg_pool2d(truth, outputs.coarse_mask.shape[2:])
+    blurred = F.interpolate(coarse_truth, truth.shape[2:], mode="bilinear")
     near_outline = 1 + 5 * (blurred - truth).abs()
-    coarse_truth = F.avg_pool2d(truth, 8)
     found, wanted = outputs.mask.detach() > 0, truth > 0.5
     ious = (found & wanted).sum((1, 2, 3)) / (found | wanted).sum((1, 2, 3)).clamp(min=1)
     losses = (
@@ -122,7 +119,7 @@ class Batches(Dataset):
     def __init__(self, views: Views, is_gpu: bool) -> None:
         self._views = views
         self._sides = (192, 256, 256, 384) if is_gpu else (192, 192, 256)
-        self._pixels = (90 if is_gpu else 7) * 256**2
+        self._pixels = (90 if is_gpu else 12) * 256**2
 
     def __getitem__(self, step: int) -> list[View]:
         side = self._sides[step // _STEPS_AT_A_SIDE % len(self._sides)]

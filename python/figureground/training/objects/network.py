@@ -1,7 +1,7 @@
 """The object network: a backbone that also sees the hints, attention, and a top-down decoder."""
 
 import itertools
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import torch
 from torch import Tensor, nn
@@ -11,7 +11,8 @@ from figureground.training import layers
 from figureground.training.layers import BACKBONE_WIDTHS, convolution, double
 
 _WIDTHS = (16, 32, 64, 128, 192)  # decoder channels at strides 2, 4, 8, 16 and 32
-_HEAD_WIDTH = 32
+_HEAD_WIDTH, _DETECTION_WIDTH = 32, 96
+_UNHINTED_STAGES = 2  # they keep their weights: their gradients are a third of the cost of a step
 _HINT_CHANNELS = 8  # the mean and the maximum of each plane, so that a click survives pooling
 _HINT_GAIN = 4  # lets weights that start at zero catch up with pretrained features
 
@@ -23,6 +24,7 @@ class Outputs(NamedTuple):
     coarse_mask: Tensor  # at stride 8
     expected_iou: Tensor  # (N,)
     kinds: Tensor  # (N, 3)
+    detections: Tensor  # (N, 5, H/8, W/8); see `detection`
 
 
 class _TransformerBlock(nn.Module):
@@ -40,9 +42,24 @@ class _TransformerBlock(nn.Module):
     def forward(self, planes: Tensor) -> Tensor:
         tokens = (planes + self.position(planes)).flatten(2).mT
         heads = self.qkv(self.norm(tokens)).unflatten(2, (-1, _HEAD_WIDTH)).transpose(1, 2)
-        attended = F.scaled_dot_product_attention(*heads.chunk(3, dim=1))
+        attended = F.scaled_dot_product_attention(*heads.unflatten(1, (3, -1)).unbind(1))
         tokens = tokens + self.out(attended.transpose(1, 2).flatten(2))
         return (tokens + self.mlp(tokens)).mT.reshape(planes.shape)
+
+
+class _DetectionHead(nn.Module):
+    """At stride 8, from the backbone's features and the decoder's, each at strides 8 and 16."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        width = _DETECTION_WIDTH
+        fine, coarse = (BACKBONE_WIDTHS[stage] + _WIDTHS[stage] for stage in (2, 3))
+        self.coarse = nn.Sequential(convolution(coarse, width, 1), layers.wide(width))
+        self.fine = convolution(fine, width, 1)
+        self.mix, self.out = layers.wide(width, 5), nn.Conv2d(width, 5, 1)
+
+    def forward(self, fine: Tensor, coarse: Tensor) -> Tensor:
+        return self.out(self.mix(self.fine(fine) + double(self.coarse(coarse))))
 
 
 def hint_pyramid(hints: Tensor) -> list[Tensor]:
@@ -62,6 +79,7 @@ class ObjectNetwork(nn.Module):
         super().__init__()
         stages, self.mean, self.deviation = layers.backbone(pretrained=pretrained)
         self.backbone = nn.ModuleList(stages)
+        self.backbone[:_UNHINTED_STAGES].requires_grad_(False)
         self.encoder_hints = nn.ModuleList(
             nn.Conv2d(_HINT_CHANNELS, width, 3, padding=1) for width in BACKBONE_WIDTHS[1:4]
         )
@@ -90,6 +108,11 @@ class ObjectNetwork(nn.Module):
         self.quality_head = nn.Sequential(
             nn.Linear(top + third + 3, 128), nn.ReLU(), nn.Linear(128, 4)
         )
+        self.detection_head = _DetectionHead()
+
+    def train(self, mode: bool = True) -> Self:
+        super().train(mode).backbone[:_UNHINTED_STAGES].eval()
+        return self
 
     def encode(self, image: Tensor, pyramid: list[Tensor]) -> list[Tensor]:
         """The backbone's features at strides 2 to 32."""
@@ -101,20 +124,28 @@ class ObjectNetwork(nn.Module):
             features.append(x)
         return features
 
-    def forward(self, image: Tensor, hints: Tensor) -> Outputs:
+    def forward(self, image: Tensor, hints: Tensor, *, rough: bool = False) -> Outputs:
+        """A `rough` mask is the coarse one at stride 2, which halves the cost of training."""
         features = self.encode(image, pyramid := hint_pyramid(hints))
-        guides = [layer(planes) for layer, planes in zip(self.decoder_hints, pyramid, strict=True)]
-        guides.insert(0, self.detail((image - self.mean) / self.deviation))
-        decoded = {4: self.mix[4](self.lateral[4](features[4]) + _HINT_GAIN * guides[4])}
-        for stage in (3, 2, 1, 0):
+
+        def guide(stage: int) -> Tensor:
+            if stage == 0:
+                return self.detail((image - self.mean) / self.deviation)
+            return self.decoder_hints[stage - 1](pyramid[stage - 1])
+
+        decoded = {4: self.mix[4](self.lateral[4](features[4]) + _HINT_GAIN * guide(4))}
+        for stage in (3, 2) if rough else (3, 2, 1, 0):
             above = double(self.narrow[stage](decoded[stage + 1]))
-            x = self.lateral[stage](features[stage]) + above + guides[stage]
+            x = self.lateral[stage](features[stage]) + above + guide(stage)
             decoded[stage] = self.mix[stage](F.relu(x))
 
         coarse = self.coarse_head(decoded[2])
-        mask = F.pixel_shuffle(self.fine_head(decoded[0]) + double(double(coarse)), 2)
+        mask = double(double(coarse))
+        if not rough:
+            mask = F.pixel_shuffle(self.fine_head(decoded[0]) + mask, 2)
         quality = self.quality_head(_summary(decoded[4], decoded[2], coarse))
-        return Outputs(mask, coarse, quality[:, 0], quality[:, 1:])
+        detections = self.detection_head(*(torch.cat([features[s], decoded[s]], 1) for s in (2, 3)))
+        return Outputs(mask, coarse, quality[:, 0], quality[:, 1:], detections)
 
 
 def _summary(top: Tensor, middle: Tensor, coarse: Tensor) -> Tensor:

@@ -2,19 +2,21 @@
 
 from collections.abc import Sequence
 from enum import IntEnum
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
 from numpy.random import Generator
 from numpy.typing import NDArray
-from PIL import Image
 from scipy import ndimage
 
 from figureground._base.types import Bytes, Floats, Mask, Shape
 from figureground.extraction.boxes import Box
-from figureground.models.objects import BOX, FIGURE, GROUND, PART, PRIOR, WHOLE
-from figureground.training.objects import composites, prompts
-from figureground.training.objects.corpus import Photo, Thing
+from figureground.models.objects import BOX, FIGURE, GROUND, PART, PRIOR
+from figureground.training.objects import composites, detection, prompts
+from figureground.training.objects.catalogue import Catalogue, Entry
+from figureground.training.objects.corpus import Photo
+from figureground.training.objects.warp import Warp
 
 
 class Task(IntEnum):
@@ -29,25 +31,28 @@ class Recipe(NamedTuple):
 
 
 _RECIPES = {
-    Task.MAIN_OBJECT: Recipe(0.24, (-0.1, 0.5), 0.6, (0, 0, 0)),
-    Task.BOXED: Recipe(0.24, (0.1, 0.4), 0, (1, 0.5, 0.2)),
-    Task.CLICKED: Recipe(0.28, (0.1, 1.5), 0.4, (1.2, 0.25, 0.4)),
-    Task.SCRIBBLED: Recipe(0.1, (0.1, 1.5), 0.3, (1, 0.8, 0.6)),
-    Task.FOLLOWED: Recipe(0.14, (0.12, 0.6), 0.05, (1, 0.3, 0.1)),
+    Task.MAIN_OBJECT: Recipe(0.18, (-0.1, 0.5), 0.6, (0, 0, 0)),
+    Task.BOXED: Recipe(0.26, (0.1, 0.4), 0, (1, 0.5, 0.2)),
+    Task.CLICKED: Recipe(0.38, (0.1, 1.5), 0.35, (1.2, 0.2, 0.4)),
+    Task.SCRIBBLED: Recipe(0.08, (0.1, 1.5), 0.3, (1, 0.8, 0.6)),
+    Task.FOLLOWED: Recipe(0.1, (0.12, 0.6), 0.05, (1, 0.3, 0.1)),
 }
 _NAMED_ODDS = 4
 _SMALL = 0.03  # of a photo: smaller objects are drawn less often
 _EMPTY_SHARE = 0.1  # of the views with no hint: only ground, so that it learns to doubt
 _LEAST_SPAN = 28  # pixels
 _MOST_CLUTTER = 30
+_CLOSE_UP_SHARE, _CLOSE_UP_MARGINS = 0.18, (-0.2, 0.1)  # of boxed views: the object fills the photo
+_CATALOGUES = 20_000  # kept in memory, each of about 100 kB
 
 
 class View(NamedTuple):
-    image: Floats  # (side, side, 3)
+    image: Bytes  # (side, side, 3)
     hints: Bytes  # (4, side, side)
     truth: Floats
     kind: int
     weight: float
+    detections: Floats  # see `detection.targets`
     task: Task
 
 
@@ -57,7 +62,8 @@ class Views:
         # One object alone teaches little about telling objects apart.
         self._odds = np.array([min(_clutter(photo), _MOST_CLUTTER) for photo in photos], float)
         self._odds /= self._odds.sum()
-        self._with_main = [photo for photo in photos if photo.main is not None]
+        self._with_main = [n for n, photo in enumerate(photos) if photo.main is not None]
+        self._catalogue = lru_cache(_CATALOGUES)(lambda n, shape: Catalogue.of(photos[n], shape))
         shares = np.array([recipe.share for recipe in _RECIPES.values()])
         shares[Task.MAIN_OBJECT] *= bool(self._with_main)
         self._shares = shares / shares.sum()
@@ -72,55 +78,66 @@ class Views:
     def _attempt(self, task: Task, side: int, random: Generator) -> View | None:
         if (chosen := self._choose(task, random)) is None:
             return None
-        pixels, thing, other = chosen
-        bounds, shape = Box.around(thing.mask), thing.mask.shape
+        pixels, catalogue, entry = chosen
+        bounds, shape = entry.bounds, catalogue.shape
         is_empty = task == Task.MAIN_OBJECT and random.random() < _EMPTY_SHARE
         frame = beside(bounds, shape, random) if is_empty else _framing(bounds, shape, task, random)
         if frame is None:
             return None
-        image, truth, nearby = _sampled(pixels, (thing.mask, other), frame, side, random)
-        if is_empty:
-            truth = np.zeros_like(truth)
-        elif thing.named:
-            image, truth = self._made_up((image, truth), task, random)
+        warp = Warp.random(frame, side, random)
+        image, instances = warp.photo(pixels), warp.labels(catalogue.instances())
+        truth = np.zeros((side, side), np.float32) if is_empty else warp.mask(entry.mask())
+        if entry.named and not is_empty:
+            image, truth, instances = self._made_up(image, truth, instances, task, random)
         if not is_empty and (truth > 0.5).mean() < 3e-4:
             return None
+        other = catalogue.entries[random.integers(len(catalogue.entries))]
+        nearby = warp.mask(other.mask()) if task == Task.FOLLOWED else truth
         hints = _hints(truth > 0.5, nearby > 0.5, task, random)
         # One click means the whole object, so only the corrections that follow ask for a part.
-        weight = 0.5 if is_empty else float(task != Task.CLICKED or thing.kind != PART)
-        return View(composites.recoloured(image, random), hints, truth, thing.kind, weight, task)
+        weight = 0.5 if is_empty else float(task != Task.CLICKED or entry.kind != PART)
+        image = composites.recoloured(image, random)
+        return View(image, hints, truth, entry.kind, weight, detection.targets(instances), task)
 
-    def _choose(self, task: Task, random: Generator) -> tuple[Bytes, Thing, Mask] | None:
-        """A photo, one of its objects, and the mask of any."""
-        if task == Task.MAIN_OBJECT:
-            photo = self._with_main[random.integers(len(self._with_main))]
-            pixels = photo.pixels()
-            mask = photo.main_mask(pixels.shape[:2])
-            if mask is None or not mask.any():
-                return None
-            return pixels, Thing(mask, WHOLE, True), mask
-        photo = self._photos[random.choice(len(self._photos), p=self._odds)]
-        pixels = photo.pixels()
-        if not (things := photo.things(pixels.shape[:2])):
+    def _choose(self, task: Task, random: Generator) -> tuple[Bytes, Catalogue, Entry] | None:
+        """A photo, its objects, and one of them."""
+        is_main = task == Task.MAIN_OBJECT or (task == Task.BOXED and random.random() < 0.1)
+        if is_main and self._with_main:
+            number = self._with_main[random.integers(len(self._with_main))]
+        else:
+            is_main, number = False, random.choice(len(self._photos), p=self._odds)
+        pixels = self._photos[number].pixels()
+        catalogue = self._catalogue(number, pixels.shape[:2])
+        if not (entries := catalogue.entries):
             return None
+        if is_main:
+            return catalogue.main and (pixels, catalogue, catalogue.main)
         by_kind = _RECIPES[task].odds
-        odds = np.array([_NAMED_ODDS if t.named else by_kind[t.kind] for t in things], float)
-        odds *= [min(np.count_nonzero(t.mask) / t.mask.size / _SMALL, 1) ** 0.6 for t in things]
-        chosen = things[random.choice(len(things), p=odds / odds.sum())]
-        return pixels, chosen, things[random.integers(len(things))].mask
+        odds = np.array([_NAMED_ODDS if e.named else by_kind[e.kind] for e in entries], float)
+        odds *= [min(entry.share / _SMALL, 1) ** 0.6 for entry in entries]
+        return pixels, catalogue, entries[random.choice(len(entries), p=odds / odds.sum())]
 
-    def _made_up(self, view: composites.View, task: Task, random: Generator) -> composites.View:
+    def _made_up(
+        self, pixels: Bytes, truth: Floats, instances: Bytes, task: Task, random: Generator
+    ) -> tuple[Bytes, Floats, Bytes]:
         draw = random.random()
-        if draw < (0.2 if task == Task.MAIN_OBJECT else 0.06):
-            return composites.in_studio(*view, random)
-        if draw < 0.78 or task == Task.MAIN_OBJECT:
-            return view
-        other: Sequence[Floats] = [planes[:, ::-1] for planes in view]
-        if random.random() > 0.4 and (chosen := self._choose(Task.BOXED, random)):
-            pixels, (mask, *_), _ = chosen
-            frame = _framing(Box.around(mask), mask.shape, Task.BOXED, random)
-            other = _sampled(pixels, (mask,), frame, len(view[1]), random)
-        return composites.with_neighbour(view, (other[0], other[1]), random)
+        in_studio = draw < (0.2 if task == Task.MAIN_OBJECT else 0.05)
+        if not in_studio and (draw < 0.85 or task == Task.MAIN_OBJECT):
+            return pixels, truth, instances
+        image = np.divide(pixels, 255, dtype=np.float32)
+        if in_studio:
+            image, truth = composites.in_studio(image, truth, random)
+            instances = (truth > 0.5).view(np.uint8)
+        else:
+            other = image[:, ::-1], truth[:, ::-1]
+            if random.random() > 0.4 and (chosen := self._choose(Task.BOXED, random)):
+                photo, catalogue, entry = chosen
+                frame = _framing(entry.bounds, catalogue.shape, Task.FOLLOWED, random)
+                warp = Warp.random(frame, len(truth), random)
+                other = np.divide(warp.photo(photo), 255, dtype=np.float32), warp.mask(entry.mask())
+            image, truth, added = composites.with_neighbour((image, truth), other, random)
+            instances = np.where(added > 0.5, np.uint8(255), instances)
+        return (255 * image).round().astype(np.uint8), truth, instances
 
 
 def _clutter(photo: Photo) -> int:
@@ -139,7 +156,8 @@ def _framing(bounds: Box, shape: Shape, task: Task, random: Generator) -> NDArra
     amounts = 0.6 * random.random() + 0.4 * random.random((2, 2))
     if task in (Task.CLICKED, Task.SCRIBBLED):
         amounts = amounts**2
-    margins = recipe.margins[0] + (recipe.margins[1] - recipe.margins[0]) * amounts
+    is_close_up = task == Task.BOXED and random.random() < _CLOSE_UP_SHARE
+    margins = np.interp(amounts, (0, 1), _CLOSE_UP_MARGINS if is_close_up else recipe.margins)
     return np.clip(corners.mean(axis=0) + span * (0.5 + margins) * [[-1], [1]], 0, size)
 
 
@@ -153,32 +171,6 @@ def beside(bounds: Box, shape: Shape, random: Generator) -> NDArray[np.float64] 
     spare = np.maximum(spans - 1.6 * spans.min(), 0)
     start = frame[:2] + random.random() * spare
     return np.array([start, start + spans - spare])
-
-
-def _sampled(
-    pixels: Bytes, masks: Sequence[Mask], frame: NDArray[np.float64], side: int, random: Generator
-) -> list[Floats]:
-    """The photo and its masks within `frame`, slightly turned, and mirrored half of the time."""
-    angle, mirror = random.normal(0, 0.07) * (random.random() < 0.6), random.choice([-1, 1])
-    spans = frame[1] - frame[0]
-    turn = np.array([[np.cos(angle), -np.sin(angle)], [np.sin(angle), np.cos(angle)]]) * (mirror, 1)
-    linear = turn * spans / side
-    offset = frame.mean(axis=0) - linear.sum(axis=1) * side / 2
-    # The transform does not antialias, so a wide view is shrunk first.
-    size = np.array(pixels.shape[1::-1])
-    shrunk = np.maximum(np.minimum(size * side / spans * 1.25, size), 1).astype(int)
-    affine = (np.column_stack([linear, offset]) * (shrunk / size)[:, None]).ravel().tolist()
-
-    def view(array: Bytes) -> Floats:
-        small = Image.fromarray(array).resize(shrunk.tolist(), Image.Resampling.BILINEAR)
-        centre = small.width // 2, small.height // 2
-        fill = small.getpixel(centre) if array.ndim == 3 else 0
-        turned = small.transform(
-            (side, side), Image.Transform.AFFINE, affine, Image.Resampling.BILINEAR, fillcolor=fill
-        )
-        return np.asarray(turned) / np.float32(255)
-
-    return [view(pixels), *((2 * view(mask * np.uint8(255)) - 0.5).clip(0, 1) for mask in masks)]
 
 
 def _hints(truth: Mask, other: Mask, task: Task, random: Generator) -> Bytes:
