@@ -236,10 +236,11 @@ def _reduced(channel: NDArray[Any], kept: Mask | None) -> tuple[NDArray[Any], Ma
 
 def _despiked(channel: NDArray[Any]) -> Floats:
     """In 0..1, with no pixel above all of its neighbours, as a camera's hot ones are."""
-    from scipy import ndimage
-
-    values, ring = _brightness(channel), np.arange(9).reshape(3, 3) != 4
-    return np.minimum(values, ndimage.maximum_filter(values, footprint=ring, mode="mirror"))
+    values = _brightness(channel)
+    padded = np.pad(values, 1, "reflect")
+    beside = np.maximum(padded[:, :-2], padded[:, 2:])
+    threes = np.maximum(beside, padded[:, 1:-1])
+    return np.minimum(values, np.maximum(beside[1:-1], np.maximum(threes[:-2], threes[2:])))
 
 
 def _depth(inside: Mask) -> Floats:

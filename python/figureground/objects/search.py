@@ -22,8 +22,8 @@ from figureground.segmentation.scene import Scene
 
 MIN_CONFIDENCE = 0.02
 
-_PROPOSED, _DETECTED, _CLOSER_LOOKS = 28, 30, 8
-_OVERVIEWS = 256, 512  # sides
+_PROPOSED, _DETECTED, _CLOSER_LOOKS = 20, 28, 6
+_OVERVIEWS = 256, 480  # sides
 _GLANCE, _SMALL_GLANCE, _GRID = 160, 128, 128  # of a first view, and where masks are compared
 _SMALL_SHARE = 0.03  # of the picture, that a box covers
 _NODE_MARGIN, _DETECTION_MARGIN, _CLOSE_MARGIN = 0.7, 0.5, 0.25
