@@ -52,13 +52,13 @@ class Trainer:
         with torch.autocast(self._device.type, torch.bfloat16, enabled=_has_bfloat(self._device)):
             outputs = Outputs(*(x.float() for x in self.network(planes, hints, rough=rough)))
         losses, ious = _losses(outputs, F.avg_pool2d(truth[:, None], 1 + rough), kind)
-        self.detection_loss = detection.loss(outputs.detections, boxes)
+        loss = (losses * weight.float()).mean() + detection.loss(outputs.detections, boxes)
 
         schedule = min((step + 1) / _WARM_UP_STEPS, 1, (1 - done) / _DECAY_SHARE)
         for group in self.optimiser.param_groups:
             group["lr"] = group["peak"] * self._rate * schedule
         self.optimiser.zero_grad()
-        ((losses * weight.float()).mean() + self.detection_loss).backward()
+        loss.backward()
         torch.nn.utils.clip_grad_norm_(self.network.parameters(), 1.0, foreach=True)
         self.optimiser.step()
 

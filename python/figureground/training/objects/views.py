@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from enum import IntEnum
-from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -63,7 +62,7 @@ class Views:
         self._odds = np.array([min(_clutter(photo), _MOST_CLUTTER) for photo in photos], float)
         self._odds /= self._odds.sum()
         self._with_main = [n for n, photo in enumerate(photos) if photo.main is not None]
-        self._catalogue = lru_cache(_CATALOGUES)(lambda n, shape: Catalogue.of(photos[n], shape))
+        self._catalogues: dict[int, Catalogue] = {}
         shares = np.array([recipe.share for recipe in _RECIPES.values()])
         shares[Task.MAIN_OBJECT] *= bool(self._with_main)
         self._shares = shares / shares.sum()
@@ -107,7 +106,10 @@ class Views:
         else:
             is_main, number = False, random.choice(len(self._photos), p=self._odds)
         pixels = self._photos[number].pixels()
-        catalogue = self._catalogue(number, pixels.shape[:2])
+        catalogue = self._catalogues.get(number)
+        catalogue = catalogue or Catalogue.of(self._photos[number], pixels.shape[:2])
+        if len(self._catalogues) < _CATALOGUES:
+            self._catalogues[number] = catalogue
         if not (entries := catalogue.entries):
             return None
         if is_main:
