@@ -6,6 +6,7 @@ from PIL import Image, ImageFilter
 from scipy import ndimage
 
 from figureground._base.types import Bytes, Floats
+from figureground.training.objects import strands
 from figureground.training.objects.prompts import point_in
 
 View = tuple[Floats, Floats]  # RGB and alpha, in 0..1
@@ -60,15 +61,31 @@ def in_studio(image: Floats, alpha: Floats, random: Generator) -> View:
 def with_neighbour(view: View, other: View, random: Generator) -> tuple[Floats, Floats, Floats]:
     """Another object, or this one's twin, in front of it or behind it. Its alpha comes third."""
     (image, alpha), side = view, len(view[1])
-    offset = random.uniform(0.18, 0.5, 2) * random.choice([-1, 1], 2) * (0.7, 1) * side
+    offset = random.uniform(0.08, 0.45, 2) * random.choice([-1, 1], 2) * (0.7, 1) * side
     zoom = random.uniform(0.85, 1.6)
     rows, columns = (np.arange(side) - side / 2 + offset[:, None]) * zoom + side / 2
     seen = np.outer((rows >= 0) & (rows < side), (columns >= 0) & (columns < side))
     places = np.ix_(*(at.astype(int).clip(0, side - 1) for at in (rows, columns)))
     cover = ndimage.uniform_filter(other[1][places] * seen, 2)
-    if (cover * alpha).sum() > alpha.sum() / 2 or random.random() < 0.5:
+    if (cover * alpha).sum() > 0.65 * alpha.sum() or random.random() < 0.35:
         return _over(other[0][places], cover * (1 - alpha), image), alpha, cover * (1 - alpha)
     return _over(other[0][places], cover, image), alpha * (1 - cover), cover
+
+
+def with_leaves(image: Floats, alpha: Floats, random: Generator) -> View:
+    """Leaves or struts, whose gaps are ground. Real labels fill such gaps."""
+    growth = strands.LEAVES if random.random() < 0.75 else strands.STRUTS
+    colours = image if random.random() < 0.6 else image * random.uniform(0.2, 1.2, 3)
+    length = random.uniform(0.12, 0.35) * len(alpha)
+    over, cover = strands.grown(colours, alpha > 0.5, growth, length, random)
+    return over + image * (1 - cover[..., None]), cover + alpha * (1 - cover)
+
+
+def from_afar(pixels: Bytes, random: Generator) -> Bytes:
+    """As few pixels as a small object has, with a truer mask than a teacher gives for one."""
+    image, side = Image.fromarray(pixels), int(random.integers(56, 112))
+    small = image.resize((side, side), Image.Resampling.BICUBIC)
+    return np.asarray(small.resize(image.size, Image.Resampling.BILINEAR))
 
 
 def recoloured(pixels: Bytes, random: Generator) -> Bytes:

@@ -23,7 +23,9 @@ from figureground.training.objects.views import Task, View, Views
 _BACKBONE_RATE, _DECODER_RATE = 1e-3, 2e-3
 _WARM_UP_STEPS, _DECAY_SHARE = 60, 0.8
 _CORRECTED = 0.3  # of a batch: the last one's views again, each with one more click
-_STEPS_AT_A_SIDE = 25
+_GPU_SIDES, _CPU_SIDES = (192, 256, 256, 384), (160, 256, 192, 256)
+_SMALL_SIDES, _EARLY_SHARE = (128, 160, 128, 224), 0.75
+_STEPS_AT_A_SIDE = 12
 _FINE_STEP, _FINE_SHARE = 4, 0.1  # on a CPU, outlines are fitted every fourth step, and at the end
 _CHECKPOINT_SECONDS = 120
 _SHOWN_VIEWS = 300  # of each task, whose mean IoU the progress bar shows
@@ -114,15 +116,19 @@ def _mask_loss(log_odds: Tensor, truth: Tensor, emphasis: Tensor) -> Tensor:
 
 
 class Batches(Dataset):
-    """The fresh views of each step, which depend on its number alone."""
+    """The fresh views of each step, which depend on its number alone.
 
-    def __init__(self, views: Views, is_gpu: bool) -> None:
-        self._views = views
-        self._sides = (192, 256, 256, 384) if is_gpu else (192, 192, 256)
-        self._pixels = (90 if is_gpu else 12) * 256**2
+    A CPU starts with small views: they teach as well which object is meant, and cost a third.
+    """
+
+    def __init__(self, views: Views, steps: int, is_gpu: bool) -> None:
+        self._views, self._steps = views, steps
+        self._early, self._late = (_GPU_SIDES,) * 2 if is_gpu else (_SMALL_SIDES, _CPU_SIDES)
+        self._pixels = (90 if is_gpu else 10) * 256**2
 
     def __getitem__(self, step: int) -> list[View]:
-        side = self._sides[step // _STEPS_AT_A_SIDE % len(self._sides)]
+        sides = self._early if step < _EARLY_SHARE * self._steps else self._late
+        side = sides[step // _STEPS_AT_A_SIDE % len(sides)]
         random = np.random.default_rng(step)
         return [self._views.draw(side, random) for _ in range(self._pixels // side**2)]
 
@@ -135,7 +141,7 @@ def fit(
     first = checkpoints.resume(checkpoint, network, trainer.optimiser)
     is_gpu = device.type == "cuda"
     batches: Iterator[list[View]] = DataLoader(
-        Batches(views, is_gpu),
+        Batches(views, steps, is_gpu),
         None,
         sampler=range(first, steps),
         collate_fn=list,

@@ -19,7 +19,7 @@ from figureground.training.objects.warp import Warp
 
 
 class Task(IntEnum):
-    MAIN_OBJECT, BOXED, CLICKED, SCRIBBLED, FOLLOWED, CORRECTED = range(6)
+    MAIN_OBJECT, BOXED, CLICKED, SCRIBBLED, FOLLOWED, SURVEYED, CORRECTED = range(7)
 
 
 class Recipe(NamedTuple):
@@ -30,15 +30,19 @@ class Recipe(NamedTuple):
 
 
 _RECIPES = {
-    Task.MAIN_OBJECT: Recipe(0.18, (-0.1, 0.5), 0.6, (0, 0, 0)),
-    Task.BOXED: Recipe(0.26, (0.1, 0.4), 0, (1, 0.5, 0.2)),
-    Task.CLICKED: Recipe(0.38, (0.1, 1.5), 0.35, (1.2, 0.2, 0.4)),
-    Task.SCRIBBLED: Recipe(0.08, (0.1, 1.5), 0.3, (1, 0.8, 0.6)),
-    Task.FOLLOWED: Recipe(0.1, (0.12, 0.6), 0.05, (1, 0.3, 0.1)),
+    Task.MAIN_OBJECT: Recipe(0.14, (-0.1, 0.5), 0.6, (0, 0, 0)),
+    Task.BOXED: Recipe(0.29, (0.1, 0.4), 0, (1, 0.5, 0.2)),
+    Task.CLICKED: Recipe(0.42, (0.1, 1.5), 0.3, (1.2, 0.2, 0.4)),
+    Task.SCRIBBLED: Recipe(0.07, (0.1, 1.5), 0.3, (1, 0.8, 0.6)),
+    Task.FOLLOWED: Recipe(0.08, (0.12, 0.6), 0.05, (1, 0.3, 0.1)),
+    Task.SURVEYED: Recipe(0.1, (1, 4), 0.45, (0.01, 0.01, 0.01)),  # for the detections alone
 }
+_UNHINTED = Task.MAIN_OBJECT, Task.SURVEYED
 _NAMED_ODDS = 4
 _SMALL = 0.03  # of a photo: smaller objects are drawn less often
 _EMPTY_SHARE = 0.1  # of the views with no hint: only ground, so that it learns to doubt
+_DISTANT_SHARE, _ASKEW_SHARE = 0.15, 0.12  # of the views with a hint
+_PAIR_SHARE = 0.3  # of the boxed views with a pasted neighbour
 _LEAST_SPAN = 28  # pixels
 _MOST_CLUTTER = 30
 _CLOSE_UP_SHARE, _CLOSE_UP_MARGINS = 0.18, (-0.2, 0.1)  # of boxed views: the object fills the photo
@@ -83,9 +87,13 @@ class Views:
         frame = beside(bounds, shape, random) if is_empty else _framing(bounds, shape, task, random)
         if frame is None:
             return None
-        warp = Warp.random(frame, side, random)
+        is_askew = task not in _UNHINTED and random.random() < _ASKEW_SHARE
+        warp = (Warp.askew if is_askew else Warp.random)(frame, side, random)
         image, instances = warp.photo(pixels), warp.labels(catalogue.instances())
         truth = np.zeros((side, side), np.float32) if is_empty else warp.mask(entry.mask())
+        if task == Task.SURVEYED:
+            image, hints = composites.recoloured(image, random), np.zeros((4, side, side), np.uint8)
+            return View(image, hints, 0 * truth, entry.kind, 0, detection.targets(instances), task)
         if entry.named and not is_empty:
             image, truth, instances = self._made_up(image, truth, instances, task, random)
         if not is_empty and (truth > 0.5).mean() < 3e-4:
@@ -95,6 +103,8 @@ class Views:
         hints = _hints(truth > 0.5, nearby > 0.5, task, random)
         # One click means the whole object, so only the corrections that follow ask for a part.
         weight = 0.5 if is_empty else float(task != Task.CLICKED or entry.kind != PART)
+        if task != Task.MAIN_OBJECT and random.random() < _DISTANT_SHARE:
+            image = composites.from_afar(image, random)
         image = composites.recoloured(image, random)
         return View(image, hints, truth, entry.kind, weight, detection.targets(instances), task)
 
@@ -116,7 +126,7 @@ class Views:
             return catalogue.main and (pixels, catalogue, catalogue.main)
         by_kind = _RECIPES[task].odds
         odds = np.array([_NAMED_ODDS if e.named else by_kind[e.kind] for e in entries], float)
-        odds *= [min(entry.share / _SMALL, 1) ** 0.6 for entry in entries]
+        odds *= [min(entry.share / _SMALL, 1) ** 0.4 for entry in entries]
         return pixels, catalogue, entries[random.choice(len(entries), p=odds / odds.sum())]
 
     def _made_up(
@@ -124,12 +134,15 @@ class Views:
     ) -> tuple[Bytes, Floats, Bytes]:
         draw = random.random()
         in_studio = draw < (0.2 if task == Task.MAIN_OBJECT else 0.05)
-        if not in_studio and (draw < 0.85 or task == Task.MAIN_OBJECT):
+        is_leafy = draw > (0.96 if task in (Task.MAIN_OBJECT, Task.BOXED) else 0.99)
+        if not (in_studio or is_leafy) and (draw < 0.76 or task == Task.MAIN_OBJECT):
             return pixels, truth, instances
         image = np.divide(pixels, 255, dtype=np.float32)
         if in_studio:
             image, truth = composites.in_studio(image, truth, random)
             instances = (truth > 0.5).view(np.uint8)
+        elif is_leafy:
+            image, truth = composites.with_leaves(image, truth, random)
         else:
             other = image[:, ::-1], truth[:, ::-1]
             if random.random() > 0.4 and (chosen := self._choose(Task.BOXED, random)):
@@ -139,7 +152,18 @@ class Views:
                 other = np.divide(warp.photo(photo), 255, dtype=np.float32), warp.mask(entry.mask())
             image, truth, added = composites.with_neighbour((image, truth), other, random)
             instances = np.where(added > 0.5, np.uint8(255), instances)
+            if task == Task.BOXED and random.random() < _PAIR_SHARE:
+                truth = _paired(truth, added)
         return (255 * image).round().astype(np.uint8), truth, instances
+
+
+def _paired(truth: Floats, added: Floats) -> Floats:
+    """Both, if only both fill their box: a plant and its pot, or two friends."""
+    if (truth > 0.5).any():
+        both = np.minimum(truth + added, 1)
+        if Box.around(both > 0.5).area > 1.2 * Box.around(truth > 0.5).area:
+            return both
+    return truth
 
 
 def _clutter(photo: Photo) -> int:

@@ -11,6 +11,10 @@ from PIL import Image
 from figureground._base.types import Bytes, Floats, Mask
 
 
+def _turn(angle: float) -> NDArray[np.float64]:
+    return np.array([[np.cos(angle), -np.sin(angle)], [np.sin(angle), np.cos(angle)]])
+
+
 @dataclass(frozen=True)
 class Warp:
     affine: NDArray[np.float64]  # (2, 3), from the view's (x, y) to the photo's
@@ -20,10 +24,19 @@ class Warp:
     def random(cls, frame: NDArray[np.float64], side: int, random: Generator) -> Self:
         """`frame` is [[left, top], [right, bottom]]."""
         angle, mirror = random.normal(0, 0.07) * (random.random() < 0.6), random.choice([-1, 1])
-        turn = np.array([[np.cos(angle), -np.sin(angle)], [np.sin(angle), np.cos(angle)]])
-        linear = turn * (mirror, 1) * (frame[1] - frame[0]) / side
-        offset = frame.mean(axis=0) - linear.sum(axis=1) * side / 2
-        return cls(np.column_stack([linear, offset]), side)
+        return cls._centred(_turn(angle) * (mirror, 1) * (frame[1] - frame[0]), frame, side)
+
+    @classmethod
+    def askew(cls, frame: NDArray[np.float64], side: int, random: Generator) -> Self:
+        """Narrowed, and at any angle: like a spoon or a ski, it fills little of its box."""
+        spans = frame[1] - frame[0]
+        spans[spans.argmin()] *= random.uniform(1, 2.2)
+        return cls._centred(spans[:, None] * _turn(random.uniform(-np.pi, np.pi)), frame, side)
+
+    @classmethod
+    def _centred(cls, axes: NDArray[np.float64], frame: NDArray[np.float64], side: int) -> Self:
+        """The columns of `axes` are the view's top and left sides, in the photo."""
+        return cls(np.column_stack([axes / side, frame.mean(axis=0) - axes.sum(axis=1) / 2]), side)
 
     def photo(self, pixels: Bytes) -> Bytes:
         return self._smooth(pixels, tuple(pixels[len(pixels) // 2, pixels.shape[1] // 2].tolist()))
