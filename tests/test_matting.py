@@ -4,6 +4,9 @@ from PIL import Image
 from scipy import ndimage
 
 import figureground as fg
+from figureground._base.native import core
+from figureground.extraction.hair import matted
+from figureground.extraction.window import Pyramid
 
 SHAPE = (200, 260)
 ROWS, COLUMNS = np.indices(SHAPE)
@@ -65,3 +68,36 @@ def test_extract_mattes_a_soft_edge_and_keeps_a_hard_one_crisp():
     colours = cutout.rgba()[cutout.alpha > 0.3, :3]
     assert np.abs(colours - BROWN).mean() < 8
     assert ndimage.label(cutout.mask)[1] == ndimage.label(~cutout.mask)[1] == 1
+
+
+def matted_alpha(photo, mask):
+    return matted(Pyramid(fg.read_image(photo)), mask, 1)[..., 3] / 255
+
+
+@pytest.mark.parametrize(("zoom", "spokes", "length"), [(1, 24, 17), (8, 70, 6)])
+def test_spokes_and_gaps_that_the_mask_smoothed_over_are_found(zoom, spokes, length):
+    rows, columns = np.indices((200 * zoom, 260 * zoom)) / zoom
+    radius, angle = np.hypot(rows - 100, columns - 130), np.arctan2(rows - 100, columns - 130)
+    true = (radius < 55) | ((radius < 55 + length) & (np.sin(spokes * angle) > 0.3))
+    mask = radius < 55 + 0.65 * length
+    alpha = matted_alpha(np.uint8(np.where(true[..., None], BROWN, SKY)), mask)
+    assert np.abs(alpha - true).sum() < 0.2 * (mask != true).sum()
+
+
+def test_an_eye_of_the_ground_s_colour_stays_and_a_stray_patch_of_the_figure_s_does_not_come():
+    eye, stray = np.hypot(ROWS - 85, COLUMNS - 130) < 6, np.hypot(ROWS - 40, COLUMNS - 70) < 5
+    alpha = matted_alpha(composite(((RADIUS < 60) & ~eye) | stray), RADIUS < 60)
+    assert (alpha[RADIUS < 57] == 1).all()
+    assert not alpha[RADIUS > 63].any()
+
+
+def test_a_linear_model_of_alpha_is_applied_to_each_pixel_of_its_box():
+    photo, cells = composite(RAMP), np.zeros((20, 30, 7), np.float32)
+    contrast = (BROWN - SKY) / 255
+    mean = np.asarray(Image.fromarray(photo[20:180, 10:250]).reduce(8)) / 255
+    cells[..., 1:4], cells[..., 4:] = contrast / (contrast @ contrast), mean
+    cells[..., 0] = (mean - SKY / 255) @ cells[0, 0, 1:4]
+    rgba = np.zeros((*SHAPE, 4), np.uint8)
+    core.overlay_matte(cells, np.ones((20, 30)), 20, 10, 160, 240, photo, rgba, 2)
+    assert np.abs(rgba[..., 3] / 255 - RAMP).max() < 0.05
+    assert np.abs(rgba[RAMP > 0.2, :3] - BROWN).mean() < 5

@@ -263,7 +263,7 @@ def test_the_last_fit_has_the_teacher_s_maps_of_more_photos(folder, tmp_path, mo
     monkeypatch.setattr(learned, "_choose_settings", lambda model, *_: model.settings)
     monkeypatch.setattr(learned.teacher, "pretrained_describer", lambda: colours)
     monkeypatch.setattr(learned.teacher, "_STEPS", 1)
-    monkeypatch.setattr(learned.loop, "BATCH", 2)
+    monkeypatch.setattr(learned.augmentation, "BATCH", 2)
     image, layers = discs(30)
     write(tmp_path / "more/images/a.png", image)
     write(tmp_path / "more/masks/a/front.png", layers == 3)

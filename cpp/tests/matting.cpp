@@ -25,9 +25,8 @@ TEST_CASE("a ramp between two colours is matted as that ramp") {
     if (col < 20) trimap[p] = 0;
     if (col > 50) trimap[p] = 255;
   }
-  const Matte matte = solve_matte(image, trimap, workers);
-  for (Index col = 0; col < shape.cols; ++col)
-    CHECK(std::abs(matte.alpha(25, col) - truth(col)) < 0.08F);
+  const Grid<float> alpha = solve_matte(image, trimap, workers);
+  for (Index col = 0; col < shape.cols; ++col) CHECK(std::abs(alpha(25, col) - truth(col)) < 0.08F);
 }
 
 TEST_CASE("flow finds a step that it was told to expect") {

@@ -23,18 +23,6 @@ void weighted_sum(std::span<const float> taps, const std::vector<const float*>& 
   }
 }
 
-struct Between {
-  Index low;
-  Index high;
-  float share;  // of `high`
-};
-
-Between locate(Index position, float step, Index size) {
-  const double at = std::clamp((position + 0.5) * step - 0.5, 0.0, size - 1.0);
-  const auto low = static_cast<Index>(at);
-  return {low, std::min(low + 1, size - 1), static_cast<float>(at - low)};
-}
-
 }  // namespace
 
 std::vector<float> gaussian_taps(float sigma, int derivative) {

@@ -3,7 +3,9 @@
 #include <Eigen/Core>
 #include <array>
 #include <cmath>
+#include <cstring>
 
+#include "core/runs.hpp"
 #include "figureground/core/filters.hpp"
 
 namespace figureground {
@@ -21,6 +23,16 @@ constexpr float kDeadZone = 0.03F;        // of α, at either end
 
 Colour colour_of(const std::uint8_t* rgb) { return Colour(rgb[0], rgb[1], rgb[2]); }
 
+// Calls body(first column, end column) for each stretch of the figure in a row.
+template <class Body>
+void for_figure(Mask figure, Index row, const Body& body) {
+  Index begin = 0;
+  for (const Run& run : runs_of(figure.row(row), figure.cols())) {
+    if (run.label != 0) body(begin, run.end);
+    begin = run.end;
+  }
+}
+
 // What surrounds each square cell of the picture.
 class Surroundings {
  public:
@@ -29,14 +41,17 @@ class Surroundings {
     const Shape cells{Workers::chunks(image.rows(), cell_), Workers::chunks(image.cols(), cell_)};
     Grid<float> counts(cells, 1, 0.0F);
     workers.for_rows(cells.rows, image.cols() * cell_, [&](Index row) {
-      for (Index col = 0; col < cells.cols; ++col) {
-        int inside = 0;
-        int all = 0;
-        for_pixels(image.shape, row, col, [&](Index i) {
-          inside += static_cast<int>(figure[i] != 0);
-          ++all;
+      const Index rows = std::min(cell_, image.rows() - row * cell_);
+      float* shares = counts.row(row);
+      for (Index r = row * cell_; r < row * cell_ + rows; ++r) {
+        for_figure(figure, r, [&](Index begin, Index end) {
+          for (Index col = begin / cell_; col * cell_ < end; ++col) {
+            shares[col] += std::min(end, (col + 1) * cell_) - std::max(begin, col * cell_);
+          }
         });
-        counts(row, col) = static_cast<float>(inside) / static_cast<float>(all);
+      }
+      for (Index col = 0; col < cells.cols; ++col) {
+        shares[col] /= rows * std::min(cell_, image.cols() - col * cell_);
       }
     });
     share_ = gaussian_blur(counts, kShareSigma, workers);
@@ -114,16 +129,16 @@ class Surroundings {
 
 // The mask without its staircase: blurred, then steepened to a ramp of about two pixels.
 float smoothed(Mask figure, Index row, Index col) {
-  constexpr std::array kTaps{0.0625F, 0.25F, 0.375F, 0.25F, 0.0625F};
-  float sum = 0;
+  constexpr std::array kTaps{1, 4, 6, 4, 1};
+  std::array<Index, 5> columns{};
+  for (Index x = 0; x < 5; ++x) columns[x] = std::clamp<Index>(col + x - 2, 0, figure.cols() - 1);
+  int sum = 0;
   for (Index y = 0; y < 5; ++y) {
     const std::uint8_t* line = figure.row(std::clamp<Index>(row + y - 2, 0, figure.rows() - 1));
-    for (Index x = 0; x < 5; ++x) {
-      const bool inside = line[std::clamp<Index>(col + x - 2, 0, figure.cols() - 1)] != 0;
-      sum += inside ? kTaps[y] * kTaps[x] : 0;
-    }
+    for (Index x = 0; x < 5; ++x)
+      sum += kTaps[y] * kTaps[x] * static_cast<int>(line[columns[x]] != 0);
   }
-  return std::clamp(0.5F + 1.4F * (sum - 0.5F), 0.0F, 1.0F);
+  return std::clamp(0.5F + 1.4F * (sum / 256.0F - 0.5F), 0.0F, 1.0F);
 }
 
 struct Side {
@@ -135,9 +150,15 @@ struct Side {
         variance(std::max(0.0F, sums[4] / sums[0] - mean.square().sum())) {}
 };
 
+std::uint8_t rounded(float level) { return static_cast<std::uint8_t>(std::rint(level)); }
+
 // Overwrites a pixel of the hard cutout with its share of the figure, and the figure's colour.
 void unmix(const Surroundings& around, Mask figure, Index row, Index col, const Colour& seen,
            std::uint8_t* rgba) {
+  const float prior = smoothed(figure, row, col);
+  const float share = around.share(row, col);
+  const float freedom = kFreedom * std::max(0.0F, 4 * share * (1 - share) - 0.04F);
+  if (freedom == 0 && prior == (figure(row, col) != 0 ? 1 : 0)) return;
   const Moments figure_sums = around.moments(row, col, true);
   const Moments ground_sums = around.moments(row, col, false);
   if (std::min(figure_sums[0], ground_sums[0]) < 1e-12F) return;
@@ -145,9 +166,6 @@ void unmix(const Surroundings& around, Mask figure, Index row, Index col, const 
   const Side back(ground_sums);
 
   // The posterior mean of α: the mask is the prior, and binds more tightly away from the outline.
-  const float prior = smoothed(figure, row, col);
-  const float share = around.share(row, col);
-  const float freedom = kFreedom * std::max(0.0F, 4 * share * (1 - share) - 0.04F);
   const Colour contrast = front.mean - back.mean;
   const float texture = kNoise + share * front.variance + (1 - share) * back.variance;
   const float trust = freedom * freedom / texture;
@@ -158,9 +176,9 @@ void unmix(const Surroundings& around, Mask figure, Index row, Index col, const 
   // What the mix leaves unexplained goes to the figure in proportion to α, so α = 1 keeps the
   // pixel.
   const Colour own = front.mean + alpha * (seen - back.mean - alpha * contrast);
-  rgba[3] = static_cast<std::uint8_t>(std::lround(255 * alpha));
+  rgba[3] = rounded(255 * alpha);
   for (int k = 0; k < 3; ++k) {
-    rgba[k] = rgba[3] == 0 ? 0 : std::lround(std::clamp(own[k], 0.0F, 255.0F));
+    rgba[k] = rgba[3] == 0 ? 0 : rounded(std::clamp(own[k], 0.0F, 255.0F));
   }
 }
 
@@ -177,13 +195,18 @@ Grid<std::uint8_t> cut_out(ConstView<std::uint8_t> image, Mask figure, Mask pres
     const Index cols = image.cols();
     const Index first = row * cols;
     const std::uint8_t* rgb = image.row(row);
-    const std::uint8_t* inside = figure.row(row);
     std::uint8_t* rgba = result.row(row);
-    for (Index col = 0; col < cols; ++col) {
-      const std::uint8_t keep = inside[col] != 0 ? 255 : 0;
-      for (int k = 0; k < 3; ++k) rgba[4 * col + k] = rgb[3 * col + k] & keep;
-      rgba[4 * col + 3] = keep;
-    }
+    std::fill_n(rgba, 4 * cols, 0);
+    for_figure(figure, row, [=](Index begin, Index end) {
+      // Four bytes move at once, so the last pixel, which may end the image, goes by itself.
+      for (Index col = begin; col < end; ++col) {
+        if (col + 1 < end)
+          std::memcpy(rgba + 4 * col, rgb + 3 * col, 4);
+        else
+          std::memcpy(rgba + 4 * col, rgb + 3 * col, 3);
+        rgba[4 * col + 3] = 255;
+      }
+    });
     const Index cell = around.cell();
     for (Index left = 0, across = 0, down = row / cell; left < cols; left += cell, ++across) {
       if (!around.near_outline(down, across, 1e-3F)) continue;

@@ -127,7 +127,7 @@ class Smoother {
       Strip& strip = strips_[i];
       std::tie(strip.row, strip.col) = starts[i];
       strip.unknown =
-          gather(trimap, strip, 0, [](std::uint8_t code) { return is_unknown(code) ? 1 : 0; });
+          gather(trimap, strip, [](std::uint8_t code) { return is_unknown(code) ? 1 : 0; });
     });
   }
 
@@ -139,9 +139,9 @@ class Smoother {
       build_stencil(image, strip);
       strip.alpha = in_plane(strip);
       strip.residual = -applied(strip);  // the guesses meet their own term exactly
-      strip.stencil.col(kCentre) +=
-          1e-6F + gather<std::uint8_t>(matte.layers, strip, kFit,
-                                       [](float fit) { return kDataWeight * fit / 255; });
+      strip.stencil.col(kCentre) += 1e-6F + gather<std::uint8_t>(matte.fit, strip, [](float fit) {
+                                      return kDataWeight * fit / 255;
+                                    });
       return Lanes(strip.residual * preconditioned(strip));
     });
     std::ranges::fill(plane_.values(), 0);
@@ -172,11 +172,10 @@ class Smoother {
 
  private:
   template <class T, class Convert>
-  static Lanes gather(ConstView<T> values, const Strip& strip, Index channel,
-                      const Convert& convert) {
+  static Lanes gather(ConstView<T> values, const Strip& strip, const Convert& convert) {
     Lanes lanes = Lanes::Zero();
     for (Index i = 0; i < std::min(kWidth, values.cols() - strip.col); ++i) {
-      lanes[i] = convert(values(strip.row, strip.col + i, channel));
+      lanes[i] = convert(values(strip.row, strip.col + i));
     }
     return lanes;
   }

@@ -217,12 +217,7 @@ class PairSearch {
     const float fit = contrast / (contrast + kLeastContrast * kLeastContrast) /
                       (1 + miss / (kFitSigma * kFitSigma));
     matte.alpha[p] = alpha;
-    std::uint8_t* layers = &matte.layers[kLayers * p];
-    for (int k = 0; k < 3; ++k) {
-      layers[kFigureRgb + k] = static_cast<std::uint8_t>(figure[k]);
-      layers[kGroundRgb + k] = static_cast<std::uint8_t>(ground[k]);
-    }
-    layers[kFit] =
+    matte.fit[p] =
         static_cast<std::uint8_t>(1 + 254 * fit * fit * (alpha > 0 && alpha < 1 ? kMixedFit : 1));
   }
 

@@ -1,58 +1,56 @@
-"""Mattes a band around the outline, for hair, fur and gaps. Elsewhere the edge stays crisp."""
-
-import math
+"""The matting network looks closer at a figure, for hair, fur and gaps. Hard edges stay crisp."""
 
 import numpy as np
-from PIL import Image
 
 from figureground._base.native import core
+from figureground._base.parallel import side_by_side
 from figureground._base.types import Bytes, Floats, Mask
 from figureground.extraction.boxes import Box
-from figureground.extraction.matting import UNKNOWN
-from figureground.extraction.trust import trust
-from figureground.extraction.window import Pyramid
+from figureground.extraction.window import Pyramid, Window, bounded_shape
+from figureground.models import matting
+from figureground.models.cue_network import STRIDE
 
-_MOST_PIXELS = 1_000_000  # of the copy that is matted
-_REACH = 0.012  # of the figure's size: the band's half-width is about twice this
-_THINNEST = 2.0  # pixels
+_SIDE = 544  # of a square with the area of the network's view
+_MARGIN = 0.1  # of the figure's span, in which its hair is looked for
+_LEAST_AREA = 80**2  # pixels
+_AGREES, _DIFFERS = 0.04, 0.1  # mean differences of α around a cell, from the mask
+_FAINT = 0.015  # a mean α around a cell
 
 
 def matted(pyramid: Pyramid, mask: Mask, threads: int) -> Bytes:
     """RGBA: the mask's figure, with its own colours where it is mixed with the ground."""
-    rgba = core.cut_out(pyramid.octave(0, threads), mask, pyramid.picture.mask, threads)
-    if mask.any():
-        _add_hair(pyramid, mask, rgba, threads)
+    image = pyramid.octave(0, threads)
+
+    def hard(share: int) -> Bytes:
+        return core.cut_out(image, mask, pyramid.picture.mask, share)
+
+    if np.count_nonzero(mask) < _LEAST_AREA:
+        return hard(threads)
+    (box, cells, weight), rgba = side_by_side(lambda n: _closer(pyramid, mask, n), hard, threads)
+    core.overlay_matte(cells, weight, box.top, box.left, *box.shape, image, rgba, threads)
     return rgba
 
 
-def _blurred(values: Floats | Mask, sigma: float, threads: int) -> Floats:
-    """A wide Gaussian, taken on a grid just fine enough for it."""
-    step, (rows, columns) = max(int(sigma / 2), 1), values.shape
-    if step == 1:
-        return core.gaussian_blur(values, sigma, threads)
-    padded = np.pad(values, [(0, -rows % step), (0, -columns % step)], "edge")
-    coarse = np.asarray(Image.fromarray(padded.astype(np.float32, copy=False)).reduce(step))
-    blurred = core.gaussian_blur(coarse, sigma / step, threads)
-    return core.resize(blurred, len(padded), padded.shape[1], threads)[:rows, :columns]
+def _closer(pyramid: Pyramid, mask: Mask, threads: int) -> tuple[Box, Floats, Floats]:
+    """The fields of the core's `LinearMatte`."""
+    box = Box.around(mask).grown(_MARGIN, mask.shape)
+    rows, columns = (STRIDE * max(round(n / STRIDE), 1) for n in bounded_shape(box.shape, _SIDE))
+    window = Window.of(pyramid, box, (rows, columns), threads)
+    inside = window.nearest(mask)
+    cells = matting.predict(window.own_pixels, inside, threads)
+    alpha, share = cells[..., 0].clip(0, 1), core.resize(inside, *cells.shape[:2], threads)
+    # Where the network only repeats the mask, the mask has the finer outline.
+    difference = core.gaussian_blur(np.abs(alpha - share), 2, threads)
+    weight = ((difference - _AGREES) / (_DIFFERS - _AGREES)).clip(0, 1)
+    # A lone patch in the ground is not its hair, and one in the figure, such as an eye, is no gap.
+    weight *= _attached(alpha, share, threads) & _attached(1 - alpha, 1 - share, threads)
+    return window.box, cells, weight
 
 
-def _add_hair(pyramid: Pyramid, mask: Mask, rgba: Bytes, threads: int) -> None:
-    box = Box.around(mask).grown(0.1, mask.shape)
-    octave = max(math.ceil(math.log(box.area / _MOST_PIXELS, 4)), 0)
-    box = box._replace(left=box.left >> octave << octave, top=box.top >> octave << octave)
-    pixels, step = np.ascontiguousarray(pyramid.crop(box, octave, threads)), 2**octave
-    within = np.s_[box.top : box.bottom : step, box.left : box.right : step]
-    inside = mask[within].astype(np.float32)
-    reach = _REACH * math.sqrt(inside.sum())
-    if reach < _THINNEST:
-        return
-
-    wide, narrow = _blurred(inside, reach, threads), _blurred(inside, _THINNEST, threads)
-    # Parts and gaps thinner than the band keep a core of their own, or they would have no colours.
-    figure = (wide > 0.95) | ((narrow > 0.9) & (wide < 0.5))
-    ground = (wide < 0.02) | ((narrow < 0.1) & (wide > 0.6))
-    trimap = figure * np.uint8(255 - UNKNOWN) + ~ground * np.uint8(UNKNOWN)
-    alpha, layers = core.solve_matte(pixels, trimap, threads)
-    weight = trust(pixels, alpha, layers, rgba[within][..., 3], reach)
-    image = pyramid.octave(0, threads)
-    core.overlay_matte(pixels, alpha, layers, weight, box.top, box.left, step, image, rgba, threads)
+def _attached(alpha: Floats, share: Floats, threads: int) -> Mask:
+    """The cells in which `alpha` hangs together with the mask's `share`."""
+    near = core.gaussian_blur(np.maximum(alpha, share), 1, threads) > _FAINT
+    pieces = core.connected_pieces(near)
+    touching = np.zeros(pieces.max() + 1, bool)
+    touching[pieces[share > 0.5]] = True
+    return touching[pieces]

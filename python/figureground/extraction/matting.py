@@ -32,7 +32,7 @@ def matte(image: ImageLike, trimap: ArrayLike, *, threads: int | None = None) ->
     codes = _codes(trimap, picture.shape)
     if picture.mask is not None:
         codes = np.where(picture.mask | (codes == 0), codes, np.uint8(UNKNOWN))
-    alpha = core.solve_matte(picture.rgb8(), codes, thread_count(threads))[0]
+    alpha = core.solve_matte(picture.rgb8(), codes, thread_count(threads))
     return alpha if picture.mask is None else alpha * picture.mask
 
 

@@ -60,14 +60,19 @@ def write_graph(
     inputs: dict[str, tuple[Tensor, int]],
     outputs: Sequence[str],
 ) -> None:
-    """Each input is an example, and the first of its two axes that are the picture's sides."""
-    sides: list[Any] = [STRIDE * torch.export.Dim(name) for name in "hw"]
+    """Each input is an example, and the first of its two axes that follow the picture's sides."""
+    cells: list[Any] = [torch.export.Dim(name) for name in "hw"]
+    heights = [example.shape[axis] for example, axis in inputs.values()]
+    sides = [[STRIDE * height // heights[0] * count for count in cells] for height in heights]
     program = torch.onnx.export(
         deployed.eval(),
         tuple(example for example, _ in inputs.values()),
         input_names=list(inputs),
         output_names=list(outputs),
-        dynamic_shapes=tuple(dict(enumerate(sides, axis)) for _, axis in inputs.values()),
+        dynamic_shapes=tuple(
+            dict(enumerate(own, axis))
+            for own, (_, axis) in zip(sides, inputs.values(), strict=True)
+        ),
         opset_version=18,
         optimize=False,  # which would fold the weights together and lose their names
     )

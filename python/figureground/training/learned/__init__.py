@@ -14,9 +14,10 @@ from figureground.models.learned import LearnedModel
 from figureground.models.settings import Settings
 from figureground.training import tuning
 from figureground.training.datasets import Example, TrainingData
-from figureground.training.learned import loop, teacher
-from figureground.training.learned.augmentation import Views
+from figureground.training.descent import Batches, fit_network
+from figureground.training.learned import augmentation, teacher
 from figureground.training.learned.export import to_model, to_network
+from figureground.training.learned.loss import losses
 from figureground.training.learned.network import CueNetwork
 from figureground.training.learned.photos import example
 from figureground.training.objects.corpus import Photo
@@ -57,9 +58,9 @@ def _choose_settings(
     return regions.calibrated(settings) if regions else settings
 
 
-def _batches(examples: Sequence[Example]) -> loop.Batches:
-    views = functools.cache(lambda: Views(examples))  # a fit that is done needs none
-    return lambda step: views().batch(loop.BATCH, seed=step * len(examples))
+def _batches(examples: Sequence[Example]) -> Batches:
+    views = functools.cache(lambda: augmentation.Views(examples))  # a fit that is done needs none
+    return lambda step: views().batch(augmentation.BATCH, seed=step * len(examples))
 
 
 def train(
@@ -96,7 +97,7 @@ def train(
     checkpoints.mkdir(exist_ok=True)
 
     checkpoint = checkpoints / f"{name}-fit.pt"
-    loop.fit_network(network, _batches(data.fit), steps, rate, checkpoint, progress)
+    fit_network(network, _batches(data.fit), losses, steps, rate, checkpoint, progress)
     model = to_model(network, _START if start is None else start.settings)
     settings = _choose_settings(model, data.tune, threads, progress)
     examples, rate = data.refit, rate * _REFIT_RATE
@@ -107,5 +108,5 @@ def train(
     # The first stages have settled, and their gradients are a third of the cost of a step.
     network.backbone[:2].requires_grad_(False)
     checkpoint = checkpoints / f"{name}-refit-{refit_steps}.pt"
-    loop.fit_network(network, _batches(examples), refit_steps, rate, checkpoint, progress)
+    fit_network(network, _batches(examples), losses, refit_steps, rate, checkpoint, progress)
     return to_model(network, settings)

@@ -13,7 +13,7 @@ from torchvision.transforms.v2 import functional as photo
 from figureground.training.datasets import Example
 from figureground.training.learned import drawings, targets
 
-CROP = 256
+CROP, BATCH = 256, 8
 # Of the views, for photos that nobody has segmented: with masks alone, and with the teacher's maps.
 _MASK_ONLY_SHARE, _TAUGHT_SHARE = 0.3, 0.65
 _PAGE_SHARE, _REDRAWN_SHARE = 0.05, 0.03  # of the other views

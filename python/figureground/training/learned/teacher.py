@@ -19,9 +19,10 @@ from tqdm import tqdm
 from figureground._base.types import Bytes, Floats
 from figureground.annotations import OwnershipLabels
 from figureground.training.datasets import Example
+from figureground.training.descent import Batches, fit_network
 from figureground.training.layers import convolution, wide
-from figureground.training.learned import augmentation, loop, targets
-from figureground.training.learned.loss import CONTOUR_EMPHASIS
+from figureground.training.learned import augmentation, targets
+from figureground.training.learned.loss import CONTOUR_EMPHASIS, losses
 from figureground.training.learned.network import COARSE_WIDTH, CueNetwork, Outputs
 from figureground.training.tuning import evenly
 
@@ -98,7 +99,7 @@ def _mirrored(example: Example) -> Example:
     return Example(example.name, example.image[:, ::-1], drawn, tuple(ownership), mask)
 
 
-def _crops(examples: Sequence[Example], described: Sequence[Tensor]) -> loop.Batches:
+def _crops(examples: Sequence[Example], described: Sequence[Tensor]) -> Batches:
     """Whole cells, neither scaled nor turned, since the features would not follow."""
     views, cells = augmentation.Views(examples), augmentation.CROP // _CELL
 
@@ -113,7 +114,7 @@ def _crops(examples: Sequence[Example], described: Sequence[Tensor]) -> loop.Bat
 
     def batch(step: int) -> list[Tensor]:
         random = np.random.default_rng(step)
-        crops = [crop(index, random) for index in views.choose(loop.BATCH, random)]
+        crops = [crop(index, random) for index in views.choose(augmentation.BATCH, random)]
         return [torch.stack(field) for field in zip(*crops, strict=True)]
 
     return batch
@@ -170,7 +171,7 @@ def taught(
         for e in tqdm(fitted, "describing", unit="photo", disable=not progress)
     ]
     teacher = TeacherNetwork(student, len(described[0]))
-    loop.fit_network(teacher, _crops(fitted, described), _STEPS, _RATE, checkpoint, progress)
+    fit_network(teacher, _crops(fitted, described), losses, _STEPS, _RATE, checkpoint, progress)
 
     known = {id(example): features for example, features in zip(fitted, described, strict=True)}
 

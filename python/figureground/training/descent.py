@@ -1,4 +1,4 @@
-"""Gradient descent on the cue network, resumable from a checkpoint."""
+"""Gradient descent on a network that gives maps, resumable from a checkpoint."""
 
 from collections.abc import Callable, Sequence
 from pathlib import Path
@@ -8,13 +8,13 @@ from torch import Tensor, nn
 from tqdm import tqdm
 
 from figureground.training import checkpoints
-from figureground.training.learned.loss import losses
 from figureground.training.muon import Muon
 
 #: From a step's number to the network's inputs, followed by its targets.
 Batches = Callable[[int], Sequence[Tensor]]
+#: From the network's output and its targets to the terms of the loss, by name.
+Losses = Callable[[Tensor, Tensor], dict[str, Tensor]]
 
-BATCH = 8
 _PEAK_RATES = 3e-4, 3e-3  # of the backbone and of the decoder
 _CHECKPOINT_STEPS = 100
 
@@ -22,6 +22,7 @@ _CHECKPOINT_STEPS = 100
 def fit_network(
     network: nn.Module,
     batches: Batches,
+    losses: Losses,
     steps: int,
     rate: float,
     checkpoint: Path,
