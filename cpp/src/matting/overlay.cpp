@@ -30,7 +30,7 @@ float purity(float share) {
   return square * square * square * square + 1e-9F;
 }
 
-// The layers are the mean colours of the pure cells around (Forte and Pitié 2021).
+// The layers are the mean colours of the pure cells around.
 Grid<float> records_of(const LinearMatte& matte, Workers& workers) {
   const Shape shape = matte.cells.shape;
   Grid<float> sums(shape, Sums::SizeAtCompileTime);

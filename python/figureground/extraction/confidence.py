@@ -3,18 +3,14 @@
 import numpy as np
 
 from figureground._base.types import Floats
+from figureground.extraction.boxes import Box
 from figureground.extraction.hints import Hints
 from figureground.extraction.look import Look
 from figureground.extraction.selection import Selection
 from figureground.models.objects import WHOLE, ObjectModel
 
-_MARGIN = 2.0  # log-odds, on either side of the threshold
-
-
-def stability(look: Look) -> float:
-    """How little the mask hangs on its threshold, from 0 to 1."""
-    sure, possible = (int(np.count_nonzero(look.log_odds > level)) for level in (_MARGIN, -_MARGIN))
-    return sure / max(possible, 1)
+_BOX_ROOM = 0.05  # of an object's span, that people leave on each side
+_LOOSE_BOX = 0.6  # IoU: a box that fits worse was only drawn loosely
 
 
 def features(selection: Selection, hints: Hints) -> Floats:
@@ -24,13 +20,22 @@ def features(selection: Selection, hints: Hints) -> Floats:
     values = [
         1,
         look.expected_iou,
-        _logit(stability(look)),
+        _logit(look.stability),
         _logit(selection.agreement),
         look.kinds[WHOLE],
         is_first_click,
         hints.box is not None,
     ]
-    return np.array([*values, unhinted, unhinted * look.expected_iou], np.float32)
+    values += [unhinted, unhinted * look.expected_iou, _box_fit(look, hints.box)]
+    return np.array(values, np.float32)
+
+
+def _box_fit(look: Look, box: Box | None) -> float:
+    """A mask that falls short of a side of its box has often lost a part."""
+    if box is None or look.bounds is None:
+        return 0
+    fit = look.bounds.grown(_BOX_ROOM, look.window.picture_shape).overlap(box)
+    return _logit(max(fit, _LOOSE_BOX))
 
 
 def expected_iou(selection: Selection, hints: Hints, model: ObjectModel) -> float:

@@ -1,5 +1,7 @@
 """The matting network looks closer at a figure, for hair, fur and gaps. Hard edges stay crisp."""
 
+from functools import partial
+
 import numpy as np
 
 from figureground._base.native import core
@@ -26,8 +28,10 @@ def matted(pyramid: Pyramid, mask: Mask, threads: int) -> Bytes:
 
     if np.count_nonzero(mask) < _LEAST_AREA:
         return hard(threads)
-    (box, cells, weight), rgba = side_by_side(lambda n: _closer(pyramid, mask, n), hard, threads)
-    core.overlay_matte(cells, weight, box.top, box.left, *box.shape, image, rgba, threads)
+    closer, rgba = side_by_side(partial(_closer, pyramid, mask), hard, threads)
+    box, cells, weight = closer
+    rows, columns = box.shape
+    core.overlay_matte(cells, weight, box.top, box.left, rows, columns, image, rgba, threads)
     return rgba
 
 
@@ -38,7 +42,7 @@ def _closer(pyramid: Pyramid, mask: Mask, threads: int) -> tuple[Box, Floats, Fl
     window = Window.of(pyramid, box, (rows, columns), threads)
     inside = window.nearest(mask)
     cells = matting.predict(window.own_pixels, inside, threads)
-    alpha, share = cells[..., 0].clip(0, 1), core.resize(inside, *cells.shape[:2], threads)
+    alpha, share = cells[..., 0].clip(0, 1), core.resize(inside, rows // 2, columns // 2, threads)
     # Where the network only repeats the mask, the mask has the finer outline.
     difference = core.gaussian_blur(np.abs(alpha - share), 2, threads)
     weight = ((difference - _AGREES) / (_DIFFERS - _AGREES)).clip(0, 1)

@@ -1,5 +1,6 @@
 """One pass of the object network over one view of a picture."""
 
+import math
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -9,13 +10,16 @@ from PIL import Image
 from figureground._base.native import core
 from figureground._base.types import Bytes, Floats, Mask, Shape
 from figureground.extraction.assignment import Request
-from figureground.extraction.boxes import Box
+from figureground.extraction.boxes import Box, frame
 from figureground.extraction.window import Window
 from figureground.models import objects
+from figureground.models.cue_network import STRIDE
 
-SIDE = 256  # of the network's view
+GLANCE, SIDE = 160, 256  # sides of the network's view: for a first look, and at most
 SURELY_GROUND = -12.0  # log-odds
 
+_ENLARGEMENT = 1.1
+_DOUBT = 2.0  # log-odds, on either side of the threshold
 _LEAST_SPAN = 28  # pixels, and
 _MOST_ELONGATION = 2.5  # of an object, as the training views framed it
 _CLICK_DENSITY = 0.13  # under a blur of 2 pixels a line has 0.2, and a lone pixel 0.04
@@ -43,10 +47,22 @@ class Look:
         """Of the object, in the picture."""
         return self.window.to_picture(Box.around(self.mask)) if self.mask.any() else None
 
-    @property
+    @cached_property
     def area(self) -> float:
         """Of the object, in the picture's pixels."""
         return np.count_nonzero(self.mask) / self.mask.size * self.window.box.area
+
+    @property
+    def stability(self) -> float:
+        """How little the mask hangs on its threshold, from 0 to 1."""
+        sure, possible = (np.count_nonzero(self.log_odds > s * _DOUBT) for s in (1, -1))
+        return int(sure) / max(int(possible), 1)
+
+    @property
+    def cut_sides(self) -> int:
+        """Those of the view that the object runs into, but for the picture's own."""
+        is_inner = np.not_equal(self.window.box, frame(self.window.picture_shape))
+        return int((np.equal(self.bounds or -1, self.window.box) & is_inner).sum())
 
     def seen_from(self, window: Window, unseen: float = SURELY_GROUND) -> Floats:
         """The log-odds on another window's grid."""
@@ -62,6 +78,17 @@ class Look:
             fillcolor=unseen,
         )
         return np.asarray(moved)
+
+    def covers(self, box: Box, shape: tuple[int, ...]) -> Mask:
+        """The mask at the centres of a coarse grid over a box of the picture."""
+        own, places, seen = self.window.box, [], []
+        for axis in (0, 1):
+            centres = (np.arange(shape[axis]) + 0.5) * box.shape[axis] / shape[axis]
+            shares = (centres + box[1 - axis] - own[1 - axis]) / own.shape[axis]
+            places.append((shares * self.mask.shape[axis]).astype(np.intp))
+            seen.append((shares >= 0) & (shares < 1))
+        found = self.mask.take(places[0], 0, mode="clip").take(places[1], 1, mode="clip")
+        return found & seen[0][:, None] & seen[1]
 
     def agreement(self, other: "Look") -> float:
         """The IoU of the two masks."""
@@ -110,7 +137,10 @@ def framing(box: Box, margin: float, shape: Shape) -> Box:
     ).clipped(shape)
 
 
-def view(request: Request, box: Box, side: int = SIDE) -> Window:
+def view(request: Request, box: Box, side: int | None = None) -> Window:
+    """A small box gets a small view by default: more pixels would only add blur, and time."""
+    enough = STRIDE * math.ceil(_ENLARGEMENT * math.sqrt(box.area) / STRIDE)
+    side = side or min(max(enough, GLANCE), SIDE)
     return Window.of(request.pyramid, box, (side, side), request.threads)
 
 

@@ -1,26 +1,29 @@
 """Which object the hints mean: the object network looks at the frame, and then closer."""
 
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
 from figureground._base.native import core
-from figureground._base.parallel import side_by_side
+from figureground._base.parallel import mapped, side_by_side
 from figureground._base.types import Mask
+from figureground.extraction import choice
 from figureground.extraction.assignment import Request
 from figureground.extraction.boxes import Box, frame
 from figureground.extraction.hints import Hints, Marks
-from figureground.extraction.look import SURELY_GROUND, Look, framing, look, view
+from figureground.extraction.look import GLANCE, SURELY_GROUND, Look, framing, look, view
 from figureground.extraction.window import Window
 from figureground.io.picture import fill_masked
 
 # On each side of a view, as a share of the object's span.
-_BOX_MARGIN, _CLICK_MARGIN, _MAIN_MARGIN, _CORRECTION_MARGIN = 0.2, 0.3, 0.2, 0.45
+_BOX_MARGIN, _TIGHT_MARGIN = 0.2, 0.08
+_CLICK_MARGIN, _MAIN_MARGIN, _CORRECTION_MARGIN = 0.3, 0.2, 0.45
 _MOST_ZOOMS = 3
 # A view's IoU with the one that its result asks for: to look no further, and to keep its contours.
 _SETTLED, _STEADY = 0.25, 0.8
-# Of a view, on each side of a click: for the first closer look, and after one that found nothing.
-_FIRST_ZOOM, _ZOOM = 0.25, 0.15
+# Of a view, on each side of a click: for the glances, and after a look that found nothing.
+_GLANCE_ZOOMS, _ZOOM = (0.3, 0.16, 0.08), 0.15
 _CENTRAL = 0.9  # of the greatest depth within an object: ground hints this deep may reject it
 _SAME_OBJECT = 0.7  # IoU
 _FILLED = 0.3  # of a box's sides, that a mask lies along
@@ -31,7 +34,7 @@ _MOST_REJECTIONS = 4
 @dataclass(frozen=True, eq=False)
 class Selection:
     look: Look
-    agreement: float  # the IoU of the last two looks
+    agreement: float  # its mean IoU with the other looks
     rejected: tuple[Look, ...] = ()  # objects that the user has turned down
     is_given: bool = False  # the user has named the object, so no ground hint turns it down
 
@@ -49,17 +52,23 @@ def select(request: Request, new: Hints, earlier: Selection | None) -> Selection
     shape = request.picture.shape
     if hints.box is not None:
         return _in_box(request, hints.box)
-    whole = view(request, frame(shape))
     if hints.figure.size:
-        near = view(request, _around_marks(request, frame(shape), _FIRST_ZOOM))
-        return _closer(request, *_two_looks(request, whole, near, mirrored=near.box == whole.box))
+        return _marked(request)
+    whole = view(request, frame(shape))
     return _closer(request, look(request, whole, _remembered(request, whole)))
 
 
 def _in_box(request: Request, box: Box) -> Selection:
     shape = request.picture.shape
     window = view(request, framing(box, _BOX_MARGIN, shape))
-    found = _agreed(*_two_looks(request, window, window, mirrored=True))
+    tight = view(request, framing(box, _TIGHT_MARGIN, shape))
+    found = _agreed(
+        *side_by_side(
+            lambda threads: look(replace(request, threads=threads), window),
+            lambda threads: look(replace(request, threads=threads), tight, mirrored=True),
+            request.threads,
+        )
+    )
     found, within = replace(found, look=found.look.up_to_cut(box)), window.to_grid(box).slices
     mask = found.look.mask[within]
     is_unsure = found.look.expected_iou < _UNSURE
@@ -77,18 +86,31 @@ def _in_box(request: Request, box: Box) -> Selection:
     return found
 
 
+def glances_and_closer_looks(request: Request) -> tuple[list[Look], list[Look]]:
+    """Around the figure's marks at several scales; then where the best two of those ask."""
+    whole = frame(request.picture.shape)
+
+    def again(seen: Look, threads: int) -> Look:
+        own, box = replace(request, threads=threads), _wanted_view(request, seen, _CLICK_MARGIN)
+        return look(own, view(own, box or seen.window.box), mirrored=True)
+
+    boxes = dict.fromkeys([whole, *(_around_marks(request, whole, zoom) for zoom in _GLANCE_ZOOMS)])
+    windows = [view(request, box, GLANCE) for box in boxes]
+    glances = mapped(partial(look, replace(request, threads=1)), windows, request.threads)
+    best = [glances[index] for index in np.argsort(-choice.chances(glances), kind="stable")[:2]]
+    closer = side_by_side(partial(again, best[0]), partial(again, best[-1]), request.threads)
+    return glances, list(closer)
+
+
+def _marked(request: Request) -> Selection:
+    found = Selection(*choice.blended(*glances_and_closer_looks(request)))
+    wanted = _wanted_view(request, found.look, _CLICK_MARGIN)
+    fits = wanted is None or wanted.overlap(found.look.window.box) > _SETTLED
+    return found if fits else replace(found, look=_closer(request, found.look).look)
+
+
 def _along_sides(mask: Mask) -> float:
     return float(np.r_[mask[0], mask[-1], mask[:, 0], mask[:, -1]].mean())
-
-
-def _two_looks(
-    request: Request, first: Window, second: Window, *, mirrored: bool
-) -> tuple[Look, Look]:
-    return side_by_side(
-        lambda threads: look(replace(request, threads=threads), first),
-        lambda threads: look(replace(request, threads=threads), second, mirrored=mirrored),
-        request.threads,
-    )
 
 
 def _agreed(last: Look, *others: Look) -> Selection:
@@ -119,11 +141,10 @@ def _wanted_view(request: Request, last: Look, margin: float) -> Box | None:
     return Box(*(far if touching == side else near for near, far, touching, side in opened))
 
 
-def _closer(request: Request, *looks: Look) -> Selection:
-    """Goes on from the surest of the looks, until the view fits the object."""
-    clicked = request.hints.figure.size > 0
+def _closer(request: Request, last: Look) -> Selection:
+    """Goes on from a look, until the view fits the object."""
+    clicked, looks = request.hints.figure.size > 0, [last]
     follows = request.colours is not None and not clicked
-    last = max(looks, key=lambda found: (found.bounds is not None, found.expected_iou))
     for zooms in range(_MOST_ZOOMS):
         wanted = (
             _wanted_view(request, last, _CLICK_MARGIN if clicked else _MAIN_MARGIN)
@@ -134,7 +155,7 @@ def _closer(request: Request, *looks: Look) -> Selection:
         window = view(request, wanted)
         prior = last.seen_from(window) > 0 if follows else None
         last = look(request, window, prior, mirrored=zooms % 2 == 0)
-        looks = (last, *looks)
+        looks.insert(0, last)
     return _agreed(*looks)
 
 

@@ -17,7 +17,7 @@ DESCRIBER = "-features"  # ends the name of the graph of an architecture's backb
 BOX, FIGURE, GROUND, PRIOR = range(4)  # the planes of hints, each 0 or 1
 WHOLE, PART, STUFF = range(3)  # what a mask may be of
 CLICK_RADIUS = 1 / 64  # of a view's side
-CONFIDENCE_FEATURES = 9  # see `extraction.confidence`
+CONFIDENCE_FEATURES = 10  # see `extraction.confidence`
 CELL = 8  # pixels: the stride of detections
 
 

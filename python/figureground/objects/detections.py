@@ -8,6 +8,7 @@ from figureground._base.types import Floats
 from figureground.extraction.assignment import Request
 from figureground.extraction.boxes import Box, frame
 from figureground.extraction.look import Look, look
+from figureground.extraction.support import cell_boxes, overlaps
 from figureground.extraction.window import Window, bounded_shape
 from figureground.models.cue_network import STRIDE
 
@@ -40,7 +41,7 @@ def detected(overviews: list[Look], count: int) -> list[Detection]:
     left = scores.copy()
     while left.any() and len(found) < 2 * count:
         best = int(left.argmax())
-        fits = _overlaps(boxes, boxes[best])
+        fits = overlaps(boxes, boxes[best])
         fits[best] = 1
         voters = fits > _SAME_BOX
         mean = np.average(boxes[voters], axis=0, weights=scores[voters] ** 2)
@@ -59,44 +60,4 @@ def _cells(seen: Look) -> Floats:
     places = (
         (np.indices(scores.shape).transpose(1, 2, 0) + 0.5) / scores.shape * seen.window.box.shape
     )
-    return np.dstack([scores, places, _boxes(seen)]).reshape(-1, 7)
-
-
-def _boxes(seen: Look) -> Floats:
-    """(H/8, W/8, 4): the box that each cell of a look sees, within the look's view."""
-    assert seen.detections is not None
-    view, size = seen.window.box, np.tile(seen.window.shape[::-1], 2)
-    scale = np.tile(view.shape[::-1], 2) / size
-    return (seen.detections.boxes.clip(0, size) * scale + np.tile(view[:2], 2)).astype(np.float32)
-
-
-def _overlaps(boxes: Floats, box: Floats) -> Floats:
-    """The IoU of each of (..., 4) boxes with one."""
-
-    def area(corner: Floats, opposite: Floats) -> Floats:
-        return (opposite - corner).clip(0).prod(axis=-1)
-
-    shared = area(np.maximum(boxes[..., :2], box[:2]), np.minimum(boxes[..., 2:], box[2:]))
-    either = area(boxes[..., :2], boxes[..., 2:]) + area(box[:2], box[2:]) - shared
-    return np.divide(shared, either + 1e-6, dtype=np.float32)
-
-
-def support(seen: Look, found: Look) -> tuple[float, float]:
-    """Over the cells of `seen` that the mask of `found` covers: the mean score, and the mean IoU
-    of their boxes with the mask's. A part of an object has the first without the second.
-    """
-    if seen.detections is None or found.bounds is None:
-        return 0, 0
-    scores, view, own = seen.detections.scores, seen.window.box, found.window.box
-    cells, pixels = [], []
-    for axis in (0, 1):
-        centres = (np.arange(scores.shape[axis]) + 0.5) * view.shape[axis] / scores.shape[axis]
-        places = (centres + view[1 - axis] - own[1 - axis]) / own.shape[axis]
-        cells.append(np.flatnonzero((places >= 0) & (places < 1)))
-        pixels.append((places[cells[-1]] * found.mask.shape[axis]).astype(int))
-    inside = found.mask[np.ix_(*pixels)]
-    if not inside.any():
-        return 0, 0
-    weights, boxes = scores[np.ix_(*cells)][inside], _boxes(seen)[np.ix_(*cells)][inside]
-    fits = _overlaps(boxes, np.array(found.bounds, np.float32))
-    return float(weights.mean()), float(np.average(fits, weights=weights + 1e-6))
+    return np.dstack([scores, places, cell_boxes(seen)]).reshape(-1, 7)

@@ -3,19 +3,18 @@
 import numpy as np
 
 from figureground._base.types import Floats, Mask
-from figureground.extraction.boxes import frame
-from figureground.extraction.confidence import stability
 from figureground.extraction.look import Look
+from figureground.extraction.support import support
 from figureground.models.objects import WHOLE
-from figureground.objects.detections import support
 
 _SAME_OBJECT = 0.7  # IoU
 _CLEAR_OUTLINE = 0.5  # a mean level of the hierarchy
 _FAINT, _CLOSED_OUTLINE = 0.05, 0.8  # a level, and the share of an outline that should be above it
 _SOME_OUTLINE = 0.15  # of a clear and closed one: below this, confidence falls to 0
 # Of a logistic regression on `features`, onto the mask's overlap with people's objects.
+# `python -m bench.fit_judge` fits them.
 _WEIGHTS = np.array(
-    [-2.65, 0.22, -0.52, 1.32, 1.08, 0.71, 1.67, 1.69, -0.19, 0.93, 0.23], np.float32
+    [-3.24, -0.02, -0.35, 0.79, 1.42, 0.85, 1.85, 1.62, -0.17, 1.0, 0.62], np.float32
 )
 _MAIN_ODDS = 1.0  # log-odds, added for the main object: it keeps a subject whole
 
@@ -38,10 +37,8 @@ def confidences(rows: Floats, is_main: Mask) -> Floats:
 def _of_one(seen: Look, overviews: list[Look]) -> list[float]:
     score, fit = support(seen, seen)
     scores, fits = np.transpose([support(other, seen) for other in overviews])
-    cut = np.equal(seen.bounds or 0, seen.window.box)
-    cut &= np.not_equal(seen.window.box, frame(seen.window.picture_shape))
     shares = np.log(np.add([seen.kinds[WHOLE], score, scores.mean()], 0.03))
-    return [1, stability(seen), *shares, fit, fits.max(), (scores * fits).max(), cut.sum()]
+    return [1, seen.stability, *shares, fit, fits.max(), (scores * fits).max(), seen.cut_sides]
 
 
 def _outlined(cells: Mask, levels: Floats) -> Floats:

@@ -12,7 +12,7 @@ from figureground._base.types import Floats, Labels, Mask
 from figureground.extraction.assignment import Request
 from figureground.extraction.boxes import Box, frame
 from figureground.extraction.hints import Hints
-from figureground.extraction.look import SIDE, SURELY_GROUND, Look, framing, look, view
+from figureground.extraction.look import GLANCE, SURELY_GROUND, Look, framing, look, view
 from figureground.extraction.selection import select
 from figureground.extraction.window import Window, bounded_shape
 from figureground.objects import judging
@@ -24,7 +24,7 @@ MIN_CONFIDENCE = 0.02
 
 _PROPOSED, _DETECTED, _CLOSER_LOOKS = 20, 28, 6
 _OVERVIEWS = 256, 480  # sides
-_GLANCE, _SMALL_GLANCE, _GRID = 160, 128, 128  # of a first view, and where masks are compared
+_SMALL_GLANCE, _GRID = 128, 128  # of a first view, and where masks are compared
 _SMALL_SHARE = 0.03  # of the picture, that a box covers
 _NODE_MARGIN, _DETECTION_MARGIN, _CLOSE_MARGIN = 0.7, 0.5, 0.25
 _SAME_OBJECT = 0.7  # IoU
@@ -37,21 +37,30 @@ class Candidate(NamedTuple):
     confidence: float
 
 
+class Candidates(NamedTuple):
+    looks: list[Look]
+    cells: Mask  # each one's mask, on a coarse grid of the picture
+    features: Floats  # see `judging`
+    is_main: Mask
+
+
 def search(request: Request, scene: Scene, min_confidence: float) -> list[Candidate]:
     """The most confident first."""
     alone = replace(request, threads=1)
-    found = _distinct(*_candidates(request, scene))
+    if (every := candidates(request, scene)) is None:
+        return []
+    found = _distinct(every.looks, every.cells, judging.confidences(every.features, every.is_main))
     found = [candidate for candidate in found if candidate.confidence >= min_confidence]
     largest = sorted(range(len(found)), key=lambda i: -found[i].look.area)
-    largest = [i for i in largest if found[i].look.window.shape[0] < SIDE][:_CLOSER_LOOKS]
+    largest = [i for i in largest if found[i].look.window.shape[0] <= GLANCE][:_CLOSER_LOOKS]
     closer = mapped(lambda i: _closer(alone, found[i].look), largest, request.threads)
     for index, seen in zip(largest, closer, strict=True):
         found[index] = found[index]._replace(look=seen)
     return found
 
 
-def _candidates(request: Request, scene: Scene) -> tuple[list[Look], Mask, Floats]:
-    """Every look, its mask on a coarse grid of the picture, and its confidence."""
+def candidates(request: Request, scene: Scene) -> Candidates | None:
+    """None if no look found anything."""
     alone, shape = replace(request, threads=1), request.picture.shape
 
     def lighter_work(_threads: int) -> tuple[Look, list[Look], list[Proposal]]:
@@ -68,12 +77,12 @@ def _candidates(request: Request, scene: Scene) -> tuple[list[Look], Mask, Float
         seen for seen in main + mapped(lambda job: job(), jobs, request.threads) if seen.bounds
     ]
     if not looks:
-        return [], np.empty((0, 0, 0), bool), np.empty(0, np.float32)
+        return None
     grid = Window.of(request.pyramid, frame(shape), bounded_shape(shape, _GRID), request.threads)
     cells = np.array([seen.seen_from(grid) > 0 for seen in looks])
     levels = grid.strongest(scene.boundaries)
     features = judging.features(looks, cells, [small, large], levels)
-    return looks, cells, judging.confidences(features, np.arange(len(looks)) < len(main))
+    return Candidates(looks, cells, features, np.arange(len(looks)) < len(main))
 
 
 def _main(request: Request) -> list[Look]:
@@ -88,7 +97,7 @@ def _main(request: Request) -> list[Look]:
 
 def _glance(request: Request, box: Box, margin: float) -> Window:
     shape = request.picture.shape
-    side = _SMALL_GLANCE if box.area < _SMALL_SHARE * frame(shape).area else _GLANCE
+    side = _SMALL_GLANCE if box.area < _SMALL_SHARE * frame(shape).area else GLANCE
     return view(request, framing(box, margin, shape), side)
 
 

@@ -8,11 +8,11 @@ from figureground._base.native import core
 from figureground._base.parallel import side_by_side
 from figureground._base.types import Floats, Mask
 from figureground.extraction import confidence, refinement
-from figureground.extraction.assignment import Request
+from figureground.extraction.assignment import Assignment, Request
 from figureground.extraction.boxes import Box, frame
 from figureground.extraction.cutout import Cutout
 from figureground.extraction.hints import Hints
-from figureground.extraction.look import Look, look, view
+from figureground.extraction.look import SIDE, Look, look, view
 from figureground.extraction.pipeline import of_analysis, of_mask
 from figureground.extraction.tiling import Tiling
 from figureground.extraction.window import Pyramid, Window
@@ -23,6 +23,7 @@ from figureground.video.motion import Carried, Course
 # Log-odds: of the network at its surest, of the last mask where it has moved and where it has stood
 # still, and against what lies beyond the figure's reach. The bias offsets the loop's smoothing.
 _SUREST, _CARRIED, _STILL, _FAR, _BIAS = 5.0, 1.5, 6.0, 3.0, 0.3
+_STRANGE = np.float32(-2 * _SUREST)
 _COLOUR_WEIGHT = 0.2
 _STILL_NOISE, _NOISE, _MOST_MISMATCH = 3.0, 12.0, 24.0  # grey levels of mismatch
 _REACH = 0.15  # of the figure's extent, on each side
@@ -82,19 +83,26 @@ class Follower:
             lambda threads: refinement.tiled(window, threads),
             request.threads,
         )
-        seen, velocity = found
-        if seen is None or not (
-            cutout := self._accepted(request, seen, tiling, _LOST, _LEAST_SIZE)
-        ):
+        seen, carried = found
+        if seen is None:
+            return None
+        last = carried.log_odds > 0
+        log_odds = np.where(self._strangers(seen.mask, last, window), _STRANGE, seen.log_odds)
+        result = refinement.refine(request, tiling, log_odds)
+        if (raised := self._strangers(result.figure > 0.5, last, window)).any():  # by their colours
+            log_odds[raised] = _STRANGE
+            result = refinement.refine(request, tiling, log_odds)
+        seen = replace(seen, log_odds=log_odds)
+        if not (cutout := self._accepted(request, seen, tiling, result, _LOST, _LEAST_SIZE)):
             return None
         self._appearance.remember(self._last.mask)
-        self._course.update(velocity, self._last, self._last.area / self._area)
+        self._course.update(carried.velocity, self._last, self._last.area / self._area)
         return cutout
 
     def _seen(
         self, request: Request, window: Window, carried: Carried, evidence: Floats
-    ) -> tuple[Look | None, Floats]:
-        """The network's look with the evidence of place and appearance added, and the velocity."""
+    ) -> tuple[Look | None, Carried]:
+        """The network's look with the evidence of place and appearance added, and the last mask."""
         evidence += _COLOUR_WEIGHT * self._by_colour(window) + _BIAS
         carried = carried.aligned(evidence, window)
         shape, last = request.picture.shape, (carried.log_odds / np.float32(_SUREST)).clip(-1, 1)
@@ -104,16 +112,15 @@ class Follower:
         evidence -= np.float32(_FAR) * ~within
         evidence += _CARRIED * last / (1 + np.square(carried.mismatch / np.float32(_NOISE)))
         if not (evidence > 0).any():
-            return None, carried.velocity
+            return None, carried
         seen = look(request, window, evidence > 0)
         evidence += _STILL * last * np.exp(-np.square(carried.mismatch / np.float32(_STILL_NOISE)))
         evidence += seen.log_odds.clip(-_SUREST, _SUREST)
-        evidence[self._strangers(evidence > 0, last > 0, window, expected)] = -2 * _SUREST
-        return replace(seen, log_odds=evidence), carried.velocity
+        return replace(seen, log_odds=evidence), carried
 
-    def _strangers(self, mask: Mask, last: Mask, window: Window, expected: Box) -> Mask:
+    def _strangers(self, mask: Mask, last: Mask, window: Window) -> Mask:
         """Pieces for which the figure has no room: a part that comes out of hiding has."""
-        pieces = core.connected_pieces(mask)
+        pieces, expected = core.connected_pieces(mask), self._course.expected(window.picture_shape)
         sizes, usual = np.bincount(pieces.ravel()), self._area * mask.size / window.box.area
         in_place = np.bincount(
             pieces[window.to_grid(expected).slices].ravel(), minlength=len(sizes)
@@ -133,11 +140,11 @@ class Follower:
         request: Request,
         seen: Look,
         tiling: Tiling,
+        result: Assignment,
         least_likeness: float,
         least_size: float,
     ) -> Cutout | None:
         """The cutout, if Zhao and Davis's densities say that it is still the same thing."""
-        result = refinement.refine(request, tiling, seen.log_odds)
         figure = result.figure.clip(1e-3, 1 - 1e-3)
         settled = replace(seen, log_odds=np.log(figure / (1 - figure)))
         likeness = _support(self._by_colour(seen.window), settled.mask) / self._support
@@ -146,19 +153,19 @@ class Follower:
         self._last, self._lookalikes = settled, None
         self._area *= np.clip((settled.area / self._area) ** 0.1, 1 - _SWELL, 1 + _SWELL)
         analysis = refinement.given(settled, tiling, settled.agreement(seen))
-        hints = Hints(seen.window.box)
+        hints = Hints(figure=np.zeros(2, np.int32))  # like a correction, the look had a last mask
         expected = confidence.expected_iou(analysis.selection, hints, request.model)
         return of_analysis(request, result, analysis, expected * min(likeness, 1))
 
     def _lose(self, last_seen: Request) -> None:
-        blobs = self._blobs(whole := view(last_seen, frame(last_seen.picture.shape)))
+        blobs = self._blobs(whole := view(last_seen, frame(last_seen.picture.shape), SIDE))
         self._lookalikes = (blobs > 0) & ~np.isin(blobs, blobs[self._last.seen_from(whole) > 0])
 
     def _found_again(self, request: Request) -> Cutout | None:
         """What looked like the figure when it was lost is followed too, and never taken for it."""
         assert self._lookalikes is not None
         shape = request.picture.shape
-        blobs = self._blobs(whole := view(request, frame(shape)))
+        blobs = self._blobs(whole := view(request, frame(shape), SIDE))
         nearby, sizes = (
             core.gaussian_blur(self._lookalikes, 2, 1) > 0.05,
             np.bincount(blobs.ravel()),
@@ -179,7 +186,8 @@ class Follower:
                 continue
             seen = replace(seen, log_odds=seen.log_odds + evidence)
             tiling = refinement.tiled(window, request.threads)
-            if cutout := self._accepted(request, seen, tiling, _FOUND, _LEAST_FOUND_SIZE):
+            result = refinement.refine(request, tiling, seen.log_odds)
+            if cutout := self._accepted(request, seen, tiling, result, _FOUND, _LEAST_FOUND_SIZE):
                 self._course.resume(self._last.bounds or window.box, shape)
                 return cutout
         return None

@@ -15,7 +15,7 @@ from figureground.training.matting.scenes import Scene
 
 _SIDES, _PIXELS = (96, 128, 192), 12 * 128**2  # of a crop, and of a batch
 _MISLEADING = 0.3  # of the crops
-_HARM = 1.5
+_HARM = 1.5  # the added weight of a pixel that the mask has right
 _MARGIN = 0.03  # beyond 0 and 1, so that what is clear or solid is exactly so
 
 
@@ -40,7 +40,8 @@ def _crop(scene: Scene, side: int, random: Generator) -> list[Tensor]:
     centre = 4 * random.choice(np.argwhere(places | ~places.any()))
     centre += random.integers(-side // 3, side // 3, 2)
     corner = (centre - side // 2).clip(0, len(scene.mask) - side) // 2 * 2
-    turns, order = random.integers(4), random.permutation(3) if random.random() < 0.4 else [0, 1, 2]
+    turns = int(random.integers(4))
+    order = random.permutation(3) if random.random() < 0.4 else [0, 1, 2]
 
     def cut(values: np.ndarray, step: int = 1) -> Tensor:
         top, left = corner // step

@@ -52,16 +52,17 @@ def _ground(
         # Mirrored in tiles, so that its texture keeps its scale.
         (left, top), (right, bottom) = frame.astype(int)
         tiles = np.pad(pixels[top:bottom, left:right], [(0, side), (0, side), (0, 0)], "reflect")
-        ground = tiles[:side, :side] / np.float32(255)
+        ground = tiles[:side, :side]
     else:
-        pixels = photos[random.integers(len(photos))].pixels()
+        pixels = photos[int(random.integers(len(photos)))].pixels()
         frame = np.array([[0, 0], pixels.shape[1::-1]], float)
-        ground = Warp.random(frame, side, random).photo(pixels) / np.float32(255)
+        ground = Warp.random(frame, side, random).photo(pixels)
     if random.random() < 0.18:  # a studio
         paper = random.random(3) if random.random() < 0.5 else random.choice([0.02, 0.6, 0.9, 1])
         shade = 1 + smooth_noise(side, 2, random)[..., None] * max(random.normal(0.04, 0.06), 0)
         return (shade * paper * np.ones(3)).astype(np.float32)
-    return _blurred(ground, random.uniform(0.5, 5)) if random.random() < 0.35 else ground
+    sharp = np.divide(ground, 255, dtype=np.float32)
+    return _blurred(sharp, random.uniform(0.5, 5)) if random.random() < 0.35 else sharp
 
 
 def _figure(
@@ -141,7 +142,7 @@ def _without_spots(alpha: Floats, mask: Mask) -> Floats:
 
 def made_up(photos: Sequence[Photo], random: Generator) -> Scene | None:
     """None if the photo that it drew has no main object of a fair size."""
-    photo, side = photos[random.integers(len(photos))], int(random.choice(_SIDES))
+    photo, side = photos[int(random.integers(len(photos)))], int(random.choice(_SIDES))
     own = photo.pixels()
     drawn = photo.main_mask(own.shape[:2])
     if drawn is None or not drawn.any():

@@ -75,7 +75,7 @@ def with_neighbour(view: View, other: View, random: Generator) -> tuple[Floats, 
 def with_leaves(image: Floats, alpha: Floats, random: Generator) -> View:
     """Leaves or struts, whose gaps are ground. Real labels fill such gaps."""
     growth = strands.LEAVES if random.random() < 0.75 else strands.STRUTS
-    colours = image if random.random() < 0.6 else image * random.uniform(0.2, 1.2, 3)
+    colours = image if random.random() < 0.6 else image * (0.2 + random.random(3, np.float32))
     length = random.uniform(0.12, 0.35) * len(alpha)
     over, cover = strands.grown(colours, alpha > 0.5, growth, length, random)
     return over + image * (1 - cover[..., None]), cover + alpha * (1 - cover)

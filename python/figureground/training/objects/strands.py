@@ -55,7 +55,8 @@ def _paths(body: Mask, growth: Growth, length: float, random: Generator) -> Floa
     angles = angles[:, None] + bends[0] * along + bends[1] * np.sin(6 * along) / 2
     lengths = length * random.uniform(0.4, 1.3, count)
 
-    roots, normals, angles, lengths = (x.repeat(lock, 0) for x in (roots, normals, angles, lengths))
+    roots, normals = roots.repeat(lock, 0), normals.repeat(lock)
+    angles, lengths = angles.repeat(lock, 0), lengths.repeat(lock)
     count *= lock
     angles = angles + random.normal(0, 0.18 * random.random(), (count, 2)) @ [along**0, along]
     lengths = lengths * random.uniform(0.5, 1.1, count)
@@ -88,5 +89,5 @@ def grown(
             draw.line(path.ravel().tolist(), (*tint, 255), max(round(own), 1))
     # It is black where it is clear, so it is premultiplied already.
     fine = Image.frombuffer("RGBa", canvas.size, canvas.tobytes(), "raw", "RGBa", 0, 1)
-    layer = np.divide(fine.reduce(_SAMPLES), 255, dtype=np.float32)
+    layer = np.divide(np.asarray(fine.reduce(_SAMPLES)), 255, dtype=np.float32)
     return layer[..., :3], layer[..., 3]

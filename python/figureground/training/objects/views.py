@@ -30,7 +30,7 @@ class Recipe(NamedTuple):
 
 
 _RECIPES = {
-    Task.MAIN_OBJECT: Recipe(0.14, (-0.1, 0.5), 0.6, (0, 0, 0)),
+    Task.MAIN_OBJECT: Recipe(0.22, (-0.1, 0.5), 0.6, (0, 0, 0)),
     Task.BOXED: Recipe(0.29, (0.1, 0.4), 0, (1, 0.5, 0.2)),
     Task.CLICKED: Recipe(0.42, (0.1, 1.5), 0.3, (1.2, 0.2, 0.4)),
     Task.SCRIBBLED: Recipe(0.07, (0.1, 1.5), 0.3, (1, 0.8, 0.6)),
