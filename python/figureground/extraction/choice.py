@@ -30,9 +30,9 @@ def _overlaps(looks: Sequence[Look]) -> tuple[Floats, Floats]:
     return shared / (areas + areas[:, None] - shared), shared / areas[:, None]
 
 
-def features(looks: Sequence[Look]) -> Floats:
+def features(looks: Sequence[Look], overlaps: tuple[Floats, Floats] | None = None) -> Floats:
     """A row for each look. The first is of the whole frame."""
-    ious, inside = _overlaps(looks)
+    ious, inside = overlaps or _overlaps(looks)
     part_of = inside - ious
     quality = 1 / (1 + np.exp([-seen.expected_iou for seen in looks]))
     columns = [
@@ -47,8 +47,8 @@ def features(looks: Sequence[Look]) -> Floats:
     return np.array(columns, np.float32).T
 
 
-def chances(looks: Sequence[Look]) -> Floats:
-    log_odds = np.einsum("ij,j", features(looks), _WEIGHTS)
+def chances(rows: Floats) -> Floats:
+    log_odds = np.einsum("ij,j", rows, _WEIGHTS)
     odds = np.exp(log_odds - log_odds.max())
     return odds / odds.sum()
 
@@ -56,7 +56,8 @@ def chances(looks: Sequence[Look]) -> Floats:
 def blended(glances: Sequence[Look], closer: Sequence[Look]) -> tuple[Look, float]:
     """Their mean, by their chances, in the view of a closer look; and its mean IoU with them."""
     looks, first = [*glances, *closer], len(glances)
-    weights, ious = chances(looks), _overlaps(looks)[0]
+    overlaps = _overlaps(looks)
+    weights, ious = chances(features(looks, overlaps)), overlaps[0]
     agreements = np.einsum("ij,j", ious, weights)
     main = first + int(agreements[first:].argmax())
     for index, twins in enumerate(ious[:first, first:] > _SAME_OBJECT):

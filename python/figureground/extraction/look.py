@@ -137,10 +137,14 @@ def framing(box: Box, margin: float, shape: Shape) -> Box:
     ).clipped(shape)
 
 
-def view(request: Request, box: Box, side: int | None = None) -> Window:
-    """A small box gets a small view by default: more pixels would only add blur, and time."""
+def fitting_side(box: Box, most: int = SIDE) -> int:
+    """A small box gets a small view: more pixels would only add blur, and time."""
     enough = STRIDE * math.ceil(_ENLARGEMENT * math.sqrt(box.area) / STRIDE)
-    side = side or min(max(enough, GLANCE), SIDE)
+    return min(max(enough, GLANCE), most)
+
+
+def view(request: Request, box: Box, side: int | None = None) -> Window:
+    side = side or fitting_side(box)
     return Window.of(request.pyramid, box, (side, side), request.threads)
 
 

@@ -12,7 +12,15 @@ from figureground.extraction import choice
 from figureground.extraction.assignment import Request
 from figureground.extraction.boxes import Box, frame
 from figureground.extraction.hints import Hints, Marks
-from figureground.extraction.look import GLANCE, SURELY_GROUND, Look, framing, look, view
+from figureground.extraction.look import (
+    GLANCE,
+    SURELY_GROUND,
+    Look,
+    fitting_side,
+    framing,
+    look,
+    view,
+)
 from figureground.extraction.window import Window
 from figureground.io.picture import fill_masked
 
@@ -24,6 +32,7 @@ _MOST_ZOOMS = 3
 _SETTLED, _STEADY = 0.25, 0.8
 # Of a view, on each side of a click: for the glances, and after a look that found nothing.
 _GLANCE_ZOOMS, _ZOOM = (0.3, 0.16, 0.08), 0.15
+_CLOSER_SIDE = 224  # at most, since a click has had its glances too
 _CENTRAL = 0.9  # of the greatest depth within an object: ground hints this deep may reject it
 _SAME_OBJECT = 0.7  # IoU
 _FILLED = 0.3  # of a box's sides, that a mask lies along
@@ -91,13 +100,15 @@ def glances_and_closer_looks(request: Request) -> tuple[list[Look], list[Look]]:
     whole = frame(request.picture.shape)
 
     def again(seen: Look, threads: int) -> Look:
-        own, box = replace(request, threads=threads), _wanted_view(request, seen, _CLICK_MARGIN)
-        return look(own, view(own, box or seen.window.box), mirrored=True)
+        own = replace(request, threads=threads)
+        box = _wanted_view(request, seen, _CLICK_MARGIN) or seen.window.box
+        return look(own, view(own, box, fitting_side(box, _CLOSER_SIDE)), mirrored=True)
 
     boxes = dict.fromkeys([whole, *(_around_marks(request, whole, zoom) for zoom in _GLANCE_ZOOMS)])
     windows = [view(request, box, GLANCE) for box in boxes]
     glances = mapped(partial(look, replace(request, threads=1)), windows, request.threads)
-    best = [glances[index] for index in np.argsort(-choice.chances(glances), kind="stable")[:2]]
+    chances = choice.chances(choice.features(glances))
+    best = [glances[index] for index in np.argsort(-chances, kind="stable")[:2]]
     closer = side_by_side(partial(again, best[0]), partial(again, best[-1]), request.threads)
     return glances, list(closer)
 
