@@ -257,9 +257,9 @@ def test_the_last_fit_has_the_teacher_s_maps_of_more_photos(folder, tmp_path, mo
 
     from figureground.training import learned
 
-    create, viewed = timm.create_model, Mock(wraps=learned.Views)
+    create, viewed = timm.create_model, Mock(wraps=learned.augmentation.Views)
     monkeypatch.setattr(timm, "create_model", lambda name, pretrained, **k: create(name, **k))
-    monkeypatch.setattr(learned, "Views", viewed)
+    monkeypatch.setattr(learned.augmentation, "Views", viewed)
     monkeypatch.setattr(learned, "_choose_settings", lambda model, *_: model.settings)
     monkeypatch.setattr(learned.teacher, "pretrained_describer", lambda: colours)
     monkeypatch.setattr(learned.teacher, "_STEPS", 1)
