@@ -8,9 +8,8 @@ from figureground._base.native import core
 from figureground._base.parallel import side_by_side
 from figureground._base.types import Bytes, Floats, Mask
 from figureground.extraction.boxes import Box
-from figureground.extraction.window import Pyramid, Window, bounded_shape
+from figureground.extraction.window import Pyramid, Window, network_shape
 from figureground.models import matting
-from figureground.models.cue_network import STRIDE
 
 _SIDE = 544  # of a square with the area of the network's view
 _MARGIN = 0.1  # of the figure's span, in which its hair is looked for
@@ -38,7 +37,7 @@ def matted(pyramid: Pyramid, mask: Mask, threads: int) -> Bytes:
 def _closer(pyramid: Pyramid, mask: Mask, threads: int) -> tuple[Box, Floats, Floats]:
     """The fields of the core's `LinearMatte`."""
     box = Box.around(mask).grown(_MARGIN, mask.shape)
-    rows, columns = (STRIDE * max(round(n / STRIDE), 1) for n in bounded_shape(box.shape, _SIDE))
+    rows, columns = network_shape(box.shape, _SIDE)
     window = Window.of(pyramid, box, (rows, columns), threads)
     inside = window.nearest(mask)
     cells = matting.predict(window.own_pixels, inside, threads)

@@ -14,6 +14,7 @@ from figureground.extraction.boxes import Box
 from figureground.extraction.hints import Hints, Marks
 from figureground.io import colour
 from figureground.io.picture import Picture, sampled
+from figureground.models.cue_network import STRIDE
 
 FREE, FIGURE, GROUND, ABSENT = range(4)  # the core's `Hint`
 
@@ -24,6 +25,13 @@ def bounded_shape(shape: Shape, side: int, *, enlarge: bool = False) -> Shape:
     scale = scale if enlarge else min(scale, 1)
     rows, cols = (min(max(1, round(scale * length)), 8 * side) for length in shape)
     return rows, cols
+
+
+def network_shape(shape: Shape, side: int, *, enlarge: bool = False) -> Shape:
+    """`bounded_shape`, with sides that a network takes."""
+    sides = bounded_shape(shape, side, enlarge=enlarge)
+    rows, columns = (STRIDE * max(round(length / STRIDE), 1) for length in sides)
+    return rows, columns
 
 
 class Pyramid:

@@ -1,4 +1,4 @@
-"""What the object network's detections say: where whole objects are, and whether a mask is one."""
+"""What the object network's detections say: where whole objects are."""
 
 from typing import NamedTuple
 
@@ -9,8 +9,7 @@ from figureground.extraction.assignment import Request
 from figureground.extraction.boxes import Box, frame
 from figureground.extraction.look import Look, look
 from figureground.extraction.support import cell_boxes, overlaps
-from figureground.extraction.window import Window, bounded_shape
-from figureground.models.cue_network import STRIDE
+from figureground.extraction.window import Window, network_shape
 
 _LEAST_SCORE = 0.08
 _SAME_BOX, _NEIGHBOUR = 0.6, 0.45  # IoUs: of cells that vote together, and that are suppressed
@@ -26,9 +25,8 @@ class Detection(NamedTuple):
 def overview(request: Request, side: int) -> Look:
     """A look at the whole frame, in its own proportions and with the area of a square of `side`."""
     shape = request.picture.shape
-    sides = bounded_shape(shape, side, enlarge=True)
-    rows, columns = (STRIDE * max(round(length / STRIDE), 1) for length in sides)
-    return look(request, Window.of(request.pyramid, frame(shape), (rows, columns), request.threads))
+    grid = network_shape(shape, side, enlarge=True)
+    return look(request, Window.of(request.pyramid, frame(shape), grid, request.threads))
 
 
 def detected(overviews: list[Look], count: int) -> list[Detection]:

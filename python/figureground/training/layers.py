@@ -1,4 +1,4 @@
-"""What both networks are built from."""
+"""What the networks are built from."""
 
 import timm
 from torch import Tensor, nn
