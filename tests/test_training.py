@@ -132,6 +132,19 @@ def test_the_packaged_graph_computes_what_pytorch_does():
 
 
 @needs_torch
+def test_a_contour_target_falls_off_with_the_distance_to_the_boundary():
+    from figureground.training.learned import targets
+
+    image, layers = discs(0)
+    target = targets.dense_target(datasets.Example("", image, (layers, 0 * layers))).numpy()
+    cross = ndimage.generate_binary_structure(2, 1)
+    beside = ndimage.morphological_gradient(layers, footprint=cross) > 0
+    distance = ndimage.distance_transform_edt(~beside) + 0.5
+    expected = np.exp((0.25 - distance**2) / 2) / 2  # one of two people drew it
+    np.testing.assert_allclose(target[targets.CONTOUR], expected, atol=1e-4)
+
+
+@needs_torch
 def test_views_keep_vectors_on_the_figure_s_side():
     from figureground.training.learned import augmentation, targets
 
@@ -207,14 +220,17 @@ def test_only_a_learned_model_can_be_fine_tuned(folder, tmp_path):
     assert "expected a learned model" in result.output
 
 
-def colours(image):
-    """Stands in for the large backbone."""
-    import torch
+@pytest.fixture
+def small_backbone(monkeypatch):
+    """An untrained DINOv2 with narrow layers, in place of the download."""
+    from transformers import AutoModel, Dinov2Config, Dinov2Model
 
-    return torch.nn.functional.avg_pool2d(image, 16)[0]
+    config = Dinov2Config(hidden_size=8, num_attention_heads=1, mlp_ratio=1, image_size=56)
+    monkeypatch.setattr(AutoModel, "from_pretrained", lambda _: Dinov2Model(config))
 
 
 @needs_torch
+@pytest.mark.usefixtures("small_backbone")
 def test_the_teacher_learns_who_owns_a_boundary_and_labels_other_photos(monkeypatch, tmp_path):
     import torch
 
@@ -228,8 +244,9 @@ def test_the_teacher_learns_who_owns_a_boundary_and_labels_other_photos(monkeypa
     torch.manual_seed(0)
     torch.set_num_threads(1)
     monkeypatch.setattr(augmentation, "CROP", 96)
-    monkeypatch.setattr(teacher, "_STEPS", 40)
-    monkeypatch.setattr(teacher, "_RATE", 10)
+    recipe = teacher._ON_GPU._replace(batch=8, steps=40, views=((1, False), (1, True)))
+    monkeypatch.setattr(teacher, "recipe", lambda: recipe)
+    monkeypatch.setattr(teacher, "_RATES", (1e-3, 3e-2))
     monkeypatch.setattr(teacher, "_STUDENT_SHARE", 0)
     *known, (image, layers) = map(hole, range(5))
     examples = [
@@ -239,9 +256,10 @@ def test_the_teacher_learns_who_owns_a_boundary_and_labels_other_photos(monkeypa
     examples.append(datasets.Example("unlabelled", image))
     assert not teacher.is_of_use(examples)
     student = export.to_network(fg.load_model("learned"))
-    *same, labelled = teacher.taught(examples, colours, student, tmp_path / "teacher.pt", False)
+    fitted = teacher.fitted(examples, teacher.Describer(), student, tmp_path / "teacher.pt", False)
+    *same, labelled = teacher.taught(examples, fitted, student, False)
     assert all(ours is given for ours, given in zip(same, examples, strict=False))
-    target, outline = targets.dense_target(labelled), annotations.beside_boundary(layers)
+    target, outline = targets.dense_target(labelled).numpy(), annotations.beside_boundary(layers)
     vectors = target[targets.OWNERSHIP].transpose(1, 2, 0)
     assert fg.metrics.local_ownership([vectors], [annotations.ownership_of_layers(layers)]) > 0.95
     far = ~ndimage.binary_dilation(outline, iterations=4)
@@ -251,6 +269,7 @@ def test_the_teacher_learns_who_owns_a_boundary_and_labels_other_photos(monkeypa
 
 
 @needs_torch
+@pytest.mark.usefixtures("small_backbone")
 @pytest.mark.parametrize("start", [(), ("--from", "learned")])
 def test_the_last_fit_has_the_teacher_s_maps_of_more_photos(folder, tmp_path, monkeypatch, start):
     import timm
@@ -261,9 +280,8 @@ def test_the_last_fit_has_the_teacher_s_maps_of_more_photos(folder, tmp_path, mo
     monkeypatch.setattr(timm, "create_model", lambda name, pretrained, **k: create(name, **k))
     monkeypatch.setattr(learned.augmentation, "Views", viewed)
     monkeypatch.setattr(learned, "_choose_settings", lambda model, *_: model.settings)
-    monkeypatch.setattr(learned.teacher, "pretrained_describer", lambda: colours)
-    monkeypatch.setattr(learned.teacher, "_STEPS", 1)
-    monkeypatch.setattr(learned.augmentation, "BATCH", 2)
+    monkeypatch.setattr(learned.teacher, "_ON_CPU", learned.teacher._ON_CPU._replace(steps=1))
+    monkeypatch.setattr(learned, "_CPU_BATCH", 2)
     image, layers = discs(30)
     write(tmp_path / "more/images/a.png", image)
     write(tmp_path / "more/masks/a/front.png", layers == 3)
@@ -275,7 +293,7 @@ def test_the_last_fit_has_the_teacher_s_maps_of_more_photos(folder, tmp_path, mo
     train(*arguments)
     *segmented, more = viewed.call_args.args[0]
     assert [example.taught for example in segmented] == [None] * 7
-    assert more.taught.shape == (8, *layers.shape)
+    assert more.taught.shape == (3, *layers.shape)
     np.testing.assert_array_equal(more.instances > 0, layers == 3)
 
 

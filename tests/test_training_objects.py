@@ -19,13 +19,16 @@ if not importlib.util.find_spec("timm") and not os.environ.get("FIGUREGROUND_NO_
 
 import torch
 
-from figureground.training import objects
+from figureground.training import descent, devices, objects
 from figureground.training.objects import (
     calibration,
     corpus,
+    corrections,
     detection,
     export,
     loop,
+    store,
+    surveys,
     teachers,
     views,
 )
@@ -93,7 +96,7 @@ def masked(unlabelled):
 @pytest.fixture(autouse=True)
 def labeller(monkeypatch):
     """Stands in for the teachers, and finds what is red."""
-    labeller = Mock(side_effect=lambda rgb: [(rgb[..., 0] > 128, True)])
+    labeller = Mock(side_effect=lambda photos: [[(rgb[..., 0] > 128, True)] for rgb in photos])
     monkeypatch.setattr(teachers, "Teachers", lambda: labeller)
     return labeller
 
@@ -105,11 +108,10 @@ def steps(monkeypatch):
 
     def batch(self, step):
         steps.append(step)
-        random = np.random.default_rng(step)
-        return [self._views.draw(96, random) for _ in range(3)]
+        return loop.drawn(self._views, 3, 96, step)
 
     monkeypatch.setattr(loop.Batches, "__getitem__", batch)
-    monkeypatch.setattr(loop.checkpoints, "device", lambda: torch.device("cpu"))
+    monkeypatch.setattr(devices, "device", lambda: torch.device("cpu"))
     monkeypatch.setattr("figureground.cli.train.thread_count", lambda _: 1)
     return steps
 
@@ -164,9 +166,32 @@ def test_each_view_has_the_hints_of_its_task_on_the_right_side(masked):
         hints = np.array([view.hints for view in drawn if view.task.name == name])
         assert len(hints) > 0
         assert not hints.any() if plane is None else hints[:, plane].any(axis=(1, 2)).mean() > 0.9
-    truths, hints = np.array([v.truth for v in drawn]), np.array([v.hints for v in drawn], bool)
+    truths, hints = (
+        np.array([v.truth for v in drawn]) / 255,
+        np.array([v.hints for v in drawn], bool),
+    )
     assert truths[hints[:, 1]].mean() > 0.9
     assert truths[hints[:, 2]].mean() < 0.1
+
+
+def test_a_survey_labels_each_object_where_it_shows(masked):
+    library, random = views.Views(corpus.read_folder(masked)).library, np.random.default_rng(0)
+    drawn = [surveys.survey(library, 256, random) for _ in range(20)]
+    assert np.mean([iou(labels > 0, image[..., 0] > 128) for image, labels in drawn]) > 0.9
+    assert max(len(np.unique(labels)) for _, labels in drawn) > 5
+
+
+def test_a_correction_clicks_deep_in_the_thickest_mistake():
+    truth, found = torch.zeros(2, 3, 128, 128, dtype=torch.bool)
+    truth[:, 20:100, 20:60] = True
+    found[0, 20:60, 20:64] = True  # half is missing, and a sliver is extra
+    found[1, 22:100, 20:100] = True  # the other way round
+    found[2] = truth[2]
+    blank = torch.zeros(3, 4, 128, 128, dtype=torch.uint8)
+    hints = corrections.corrected(blank, found, truth, np.random.default_rng(0))
+    assert hints[:, 1:3].any(3).any(2).tolist() == [[1, 0], [0, 1], [0, 0]]
+    assert hints[0, 1, 66:94, 26:54].sum() == hints[0, 1].sum()
+    assert hints[1, 2, 28:94, 66:94].sum() == hints[1, 2].sum()
 
 
 def test_a_model_fine_tuned_on_a_coco_file_is_the_one_that_extract_uses(unlabelled, labeller):
@@ -192,15 +217,15 @@ def test_a_model_fine_tuned_on_a_coco_file_is_the_one_that_extract_uses(unlabell
 def test_a_stopped_run_resumes_unless_a_mask_was_edited(
     masked, monkeypatch, steps, edited, expected
 ):
-    save = loop.checkpoints.save
+    save = descent.Descent.save
 
     def save_and_stop(*arguments):
         save(*arguments)
         raise KeyboardInterrupt
 
     with monkeypatch.context() as patch:
-        patch.setattr(loop, "_CHECKPOINT_SECONDS", -1)
-        patch.setattr(loop.checkpoints, "save", save_and_stop)
+        patch.setattr(descent, "_CHECKPOINT_SECONDS", -1)
+        patch.setattr(descent.Descent, "save", save_and_stop)
         assert run(masked, "--from", "objects", "--steps", 2).exit_code != 0
     assert steps == [0]
     assert not (masked.parent / "own.npz").exists()
@@ -216,12 +241,11 @@ def test_a_stopped_run_resumes_unless_a_mask_was_edited(
 def test_a_new_network_learns(masked, monkeypatch):
     torch.set_num_threads(1)
     torch.manual_seed(0)
-    monkeypatch.setattr(loop, "_WARM_UP_STEPS", 1)
+    monkeypatch.setattr(descent, "_WARM_UP_STEPS", 1)
     monkeypatch.setattr(loop, "_CORRECTED", 0)
-    source, random = views.Views(corpus.read_folder(masked)), np.random.default_rng(0)
-    batch = [source.draw(64, random) for _ in range(3)]
-    trainer = loop.Trainer(objects.ObjectNetwork(pretrained=False), 1, torch.device("cpu"))
-    scores = [np.concatenate([*trainer.step(batch, n, 0).values()]).mean() for n in range(10)]
+    batch = loop.drawn(views.Views(corpus.read_folder(masked)), 3, 64, seed=0)
+    trainer = loop.Trainer(objects.ObjectNetwork(pretrained=False), 1)
+    scores = [trainer.step(batch, n, 0)[batch.weight == 1].mean() for n in range(10)]
     assert scores[0] < 0.6 < 0.7 < scores[-1]
 
 
@@ -249,35 +273,35 @@ def test_calibration_recovers_a_known_relation(monkeypatch):
 
 def test_the_teachers_label_only_what_has_no_mask_unless_asked(masked, labeller):
     (masked / "masks/0.png").unlink()
-    store = masked.parent / "new folder/labels.jsonl"
-    fine_tuned(masked, 0, "--labels", store)
+    kept = masked.parent / "new folder/labels.jsonl"
+    fine_tuned(masked, 0, "--labels", kept)
     assert labeller.call_count == 1
-    fine_tuned(masked, 0, "--labels", store, "--label-all")
-    assert labeller.call_count == len(store.read_text().splitlines()) == 3
+    fine_tuned(masked, 0, "--labels", kept, "--label-all")
+    assert labeller.call_count == len(kept.read_text().splitlines()) == 3
 
 
 def test_labelling_resumes_after_a_line_that_was_cut_short(unlabelled, tmp_path, labeller):
-    store = tmp_path / "labels.jsonl"
-    teachers.add_labels(corpus.read_folder(unlabelled), store, lambda: labeller, False)
-    whole = store.read_bytes()
-    store.write_bytes(whole[:-20])
+    kept = tmp_path / "labels.jsonl"
+    store.add_labels(corpus.read_folder(unlabelled), kept, lambda: labeller, False)
+    whole = kept.read_bytes()
+    kept.write_bytes(whole[:-20])
     labeller.reset_mock()
-    teachers.add_labels(corpus.read_folder(unlabelled), store, lambda: labeller, False)
+    store.add_labels(corpus.read_folder(unlabelled), kept, lambda: labeller, False)
     assert labeller.call_count == 1
-    assert store.read_bytes() == whole
+    assert kept.read_bytes() == whole
 
     photos = corpus.read_folder(shutil.move(unlabelled, tmp_path / "moved"))
-    teachers.add_labels(photos, store, Mock(side_effect=AssertionError), False)
+    store.add_labels(photos, kept, Mock(side_effect=AssertionError), False)
     for seed, photo in enumerate(photos):
         np.testing.assert_array_equal(photo.things(SHAPE)[0].mask, block(seed)[1])
 
 
 @pytest.mark.parametrize("content", ['{"note": "mine"}', '{"note": "mine"}\n', "text\nmore"])
 def test_a_file_that_is_not_a_label_store_is_left_alone(unlabelled, tmp_path, content):
-    (store := tmp_path / "notes.jsonl").write_text(content)
-    result = run(unlabelled, "--from", "objects", "--steps", 0, "--labels", store)
+    (kept := tmp_path / "notes.jsonl").write_text(content)
+    result = run(unlabelled, "--from", "objects", "--steps", 0, "--labels", kept)
     assert "expected the teachers' masks" in result.stderr
-    assert store.read_text() == content
+    assert kept.read_text() == content
 
 
 @pytest.mark.parametrize(

@@ -28,7 +28,7 @@ class Example:
     ownership: tuple[OwnershipLabels, ...] = ()
     mask: NDArray[np.bool_] | None = None  # the main object
     instances: NDArray[np.uint8] | None = None  # a label for each whole object, and 0 elsewhere
-    taught: NDArray[np.int8] | None = None  # the teacher's maps; see `learned.targets`
+    taught: NDArray[np.int8] | None = None  # the teacher's maps; see `learned.teacher.label`
 
     @property
     def owners(self) -> tuple[OwnershipLabels, ...]:

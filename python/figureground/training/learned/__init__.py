@@ -12,9 +12,9 @@ from tqdm import tqdm
 
 from figureground.models.learned import LearnedModel
 from figureground.models.settings import Settings
-from figureground.training import tuning
+from figureground.training import devices, tuning
 from figureground.training.datasets import Example, TrainingData
-from figureground.training.descent import Batches, fit_network
+from figureground.training.descent import Batches, Rates, fit_network
 from figureground.training.learned import augmentation, teacher
 from figureground.training.learned.export import to_model, to_network
 from figureground.training.learned.loss import losses
@@ -31,7 +31,9 @@ _START = Settings(
     spectral_half=0.2,
     small_area=30,
 )
-_FINE_TUNING_RATE, _REFIT_RATE = 0.2, 0.5  # of the learning rate for a new decoder
+_RATES = 3e-4, 3e-3  # for a new decoder
+_FINE_TUNING_RATE, _REFIT_RATE = 0.2, 0.5  # of those
+_CPU_BATCH, _GPU_BATCH = 8, 96
 
 
 def _fingerprint(data: TrainingData, start: LearnedModel | None, steps: int) -> str:
@@ -60,7 +62,12 @@ def _choose_settings(
 
 def _batches(examples: Sequence[Example]) -> Batches:
     views = functools.cache(lambda: augmentation.Views(examples))  # a fit that is done needs none
-    return lambda step: views().batch(augmentation.BATCH, seed=step * len(examples))
+    size = _GPU_BATCH if devices.is_gpu() else _CPU_BATCH
+    return lambda step: views().batch(size, seed=step * len(examples))
+
+
+def _rates(share: float) -> Rates:
+    return share * _RATES[0], share * _RATES[1]
 
 
 def train(
@@ -91,22 +98,25 @@ def train(
             "segments or layers, and --refit-steps above 0"
         )
     network = CueNetwork(pretrained=True) if start is None else to_network(start)
-    describe = teacher.pretrained_describer() if is_taught else None  # a download should fail now
+    describer = teacher.Describer() if is_taught else None  # a download should fail now
     rate = 1.0 if start is None else _FINE_TUNING_RATE
     name = _fingerprint(data, start, steps)
     checkpoints.mkdir(exist_ok=True)
 
     checkpoint = checkpoints / f"{name}-fit.pt"
-    fit_network(network, _batches(data.fit), losses, steps, rate, checkpoint, progress)
+    fit_network(network, _batches(data.fit), losses, steps, _rates(rate), checkpoint, progress)
     model = to_model(network, _START if start is None else start.settings)
     settings = _choose_settings(model, data.tune, threads, progress)
     examples, rate = data.refit, rate * _REFIT_RATE
-    if describe is not None:
+    if describer is not None:
         checkpoint = checkpoints / f"{name}-teacher.pt"
-        examples = teacher.taught(examples, describe, network, checkpoint, progress)
+        fitted = teacher.fitted(examples, describer, network, checkpoint, progress)
+        examples = teacher.taught(examples, fitted, network, progress)
         rate = _REFIT_RATE
     # The first stages have settled, and their gradients are a third of the cost of a step.
     network.backbone[:2].requires_grad_(False)
     checkpoint = checkpoints / f"{name}-refit-{refit_steps}.pt"
-    fit_network(network, _batches(examples), losses, refit_steps, rate, checkpoint, progress)
+    fit_network(
+        network, _batches(examples), losses, refit_steps, _rates(rate), checkpoint, progress
+    )
     return to_model(network, settings)

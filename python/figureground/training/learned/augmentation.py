@@ -1,134 +1,121 @@
-"""Random views of the training photos: other framings, and the damage that real files carry."""
+"""Random views of the training photos. The photos and their targets stay on the device."""
 
-import io
+import functools
 from collections.abc import Sequence
+from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 import torch
-from PIL import Image
+from numpy.random import Generator
 from torch import Tensor
 from torch.nn import functional as F
-from torchvision.transforms.v2 import functional as photo
 
+from figureground.training import devices, photometry
 from figureground.training.datasets import Example
 from figureground.training.learned import drawings, targets
 
-CROP, BATCH = 256, 8
+CROP = 256
 # Of the views, for photos that nobody has segmented: with masks alone, and with the teacher's maps.
-_MASK_ONLY_SHARE, _TAUGHT_SHARE = 0.3, 0.65
-_PAGE_SHARE, _REDRAWN_SHARE = 0.05, 0.03  # of the other views
+_MASK_ONLY_SHARE, _TAUGHT_SHARES = 0.35, (0.65, 0.88)
+_SEGMENTED_WORTH = 6  # in photos with the teacher's maps
+_PAGE_SHARE, _REDRAWN_SHARE = 0.02, 0.01  # of the views
+_DRAWINGS = 1000  # of each kind
+
+
+class _Source(NamedTuple):
+    example: Example
+    pixels: Tensor  # (3, H, W) bytes
+    target: Tensor  # packed
+
+    @classmethod
+    def of(cls, example: Example) -> "_Source":
+        pixels = devices.tensor(np.ascontiguousarray(example.image)).permute(2, 0, 1)
+        return cls(example, pixels, targets.packed(targets.dense_target(example)))
 
 
 class Views:
     """Draws batches of (image, target) crops; a batch depends on its seed alone."""
 
     def __init__(self, examples: Sequence[Example]) -> None:
-        self._examples = examples
-        self._targets = [targets.packed(targets.dense_target(e)) for e in examples]
+        self._sources = [_Source.of(example) for example in examples]
+        self._segmented = [example for example in examples if example.segmentations]
+        self._drawing = functools.cache(self._draw)
         segmented = np.array([bool(e.segmentations) for e in examples])
         odds = np.array([1.4 if e.ownership else 1.0 for e in examples])
-        rest = _TAUGHT_SHARE if any(e.taught is not None for e in examples) else _MASK_ONLY_SHARE
+        rest = _MASK_ONLY_SHARE
+        if taught := sum(e.taught is not None for e in examples):
+            rest = np.clip(taught / (taught + _SEGMENTED_WORTH * segmented.sum()), *_TAUGHT_SHARES)
         for group, share in ((segmented, 1 - rest), (~segmented, rest)):
             odds[group] *= share / max(odds[group].sum(), 1)
-        self._odds = odds / odds.sum()
-
-    def choose(self, size: int, random: np.random.Generator) -> list[int]:
-        """Evenly spaced draws give every batch the same mix of the two kinds."""
-        places = (np.arange(size) + random.random(size)) / size
-        return np.searchsorted(self._odds.cumsum()[:-1], places).tolist()
-
-    def target(self, index: int) -> Tensor:
-        return torch.from_numpy(self._targets[index]) / targets.UNIT
+        self._ends = (odds / odds.sum()).cumsum()[:-1]
 
     def batch(self, size: int, seed: int) -> tuple[Tensor, Tensor]:
         random = np.random.default_rng(seed)
-        views = [self._view(index, random) for index in self.choose(size, random)]
-        images, wanted = zip(*views, strict=True)
-        return torch.stack(images), torch.stack(wanted)
+        # Evenly spaced draws give every batch the same mix of the two kinds.
+        chosen = np.searchsorted(self._ends, (np.arange(size) + random.random(size)) / size)
+        sources = [self._source(index, random) for index in chosen.tolist()]
+        placed = zip(*(_placed(source.example, random) for source in sources), strict=True)
+        affines, mixings = (devices.tensor(np.array(x, np.float32)) for x in placed)
+        grids = F.affine_grid(affines, [size, 1, CROP, CROP], False)
+        warped = [
+            F.grid_sample(planes.float()[None], grid[None], "bilinear", padding, False)
+            for source, grid in zip(sources, grids, strict=True)
+            for planes, padding in ((source.pixels, "border"), (source.target, "zeros"))
+        ]
+        images = photometry.recoloured(torch.cat(warped[::2]) / 255, random)
+        images = photometry.compressed(photometry.damaged(images, random), random)
+        wanted = mixings / targets.UNIT @ torch.cat(warped[1::2]).flatten(2)
+        return images, wanted.unflatten(2, (CROP, CROP))
 
-    def _view(self, index: int, random: np.random.Generator) -> tuple[Tensor, Tensor]:
-        example, target = self._examples[index], self.target(index)
-        pixels = example.image
-        if example.segmentations and (draw := random.random()) < _PAGE_SHARE + _REDRAWN_SHARE:
-            if draw < _PAGE_SHARE:
-                example = drawings.printed_page(CROP + 32, random)
-                pixels, target = example.image, torch.from_numpy(targets.dense_target(example))
-            else:
-                labels = example.segmentations[random.integers(len(example.segmentations))]
-                pixels = drawings.redrawn(labels, random)
-                target[targets.FIGURE_WEIGHT] = 0
-        image = torch.tensor(pixels).permute(2, 0, 1) / 255
+    def _source(self, index: int, random: Generator) -> _Source:
+        if self._segmented and (draw := random.random()) < _PAGE_SHARE + _REDRAWN_SHARE:
+            return self._drawing(draw < _PAGE_SHARE, int(random.integers(_DRAWINGS)))
+        return self._sources[index]
 
-        upright = not example.segmentations or random.random() < 0.85
-        angle = random.normal(0, 0.12) if upright else random.uniform(-np.pi, np.pi)
-        if not upright:  # which side is figure depends on which way is up
-            target[targets.OWNERSHIP] = target[targets.FIGURE_WEIGHT] = 0
-        centre, extent = _framing(example, random)
-        if example.segmentations:  # a close crop hides what the main object is
-            target[targets.FIGURE_WEIGHT] *= 0.3
-        image, target = _warp(image, target, centre, extent, angle, flip=random.random() < 0.5)
-        return _damage(recolour(image, random), random), target
+    def _draw(self, is_page: bool, number: int) -> _Source:
+        random = np.random.default_rng(number)
+        if is_page:
+            return _Source.of(drawings.printed_page(CROP + 32, random))
+        example = self._segmented[random.integers(len(self._segmented))]
+        labels = example.segmentations[random.integers(len(example.segmentations))]
+        return _Source.of(replace(example, image=drawings.redrawn(labels, random), mask=None))
 
 
-def _framing(example: Example, random: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
+def _placed(example: Example, random: Generator) -> tuple[np.ndarray, np.ndarray]:
+    """A view's affine map into the photo, and the matrix that takes the target's channels along."""
+    upright = not example.segmentations or random.random() < 0.85
+    angle = random.normal(0, 0.12) if upright else random.uniform(-np.pi, np.pi)
+    rotation = np.array([[np.cos(angle), -np.sin(angle)], [np.sin(angle), np.cos(angle)]])
+    mirror = np.diag([1, -1 if random.random() < 0.5 else 1])
+    size, (centre, extent) = np.array(example.image.shape[:2]), _framing(example, random)
+    to_photo = rotation @ mirror * extent
+    # grid_sample speaks (x, y), each from -1 to 1.
+    affine = np.c_[(to_photo / size[:, None])[::-1, ::-1], (2 * centre / size - 1)[::-1]]
+
+    # Normals turn with the picture; the slight stretch is left out.
+    mixing = np.eye(targets.CHANNELS)
+    mixing[targets.ORIENTATION, targets.ORIENTATION] = mirror @ rotation @ rotation
+    # Which side is figure depends on which way is up, and a close crop hides the main object.
+    mixing[targets.OWNERSHIP, targets.OWNERSHIP] = mirror @ rotation.T * upright
+    mixing[targets.FIGURE_WEIGHT] *= upright * (0.3 if example.segmentations else 1)
+    return affine, mixing
+
+
+def _framing(example: Example, random: Generator) -> tuple[np.ndarray, np.ndarray]:
     """The centre and the size of a crop, as (row, column) in the photo's pixels."""
     size = np.array(example.image.shape[:2], float)
     stretch = np.exp(random.uniform(-0.12, 0.12, 2))
-    is_dense = example.segmentations or (example.taught is not None and random.random() < 0.7)
+    is_dense = example.segmentations or (example.taught is not None and random.random() < 0.8)
     if is_dense or example.mask is None or not example.mask.any():
         extent = CROP * np.exp(random.uniform(-0.3, 0.4)) * stretch
     elif random.random() < 0.5:  # the object's box, as `extract` shows it to the network
-        inside = np.argwhere(example.mask)
-        low, high = inside.min(axis=0), inside.max(axis=0) + 1
-        span = high - low
+        low, high = np.transpose([np.flatnonzero(example.mask.any(a))[[0, -1]] for a in (1, 0)])
+        span = high + 1 - low
         low = np.maximum(low - span * random.uniform(0.02, 0.2, 2), 0)
-        high = np.minimum(high + span * random.uniform(0.02, 0.2, 2), size)
+        high = np.minimum(high + 1 + span * random.uniform(0.02, 0.2, 2), size)
         return (low + high) / 2, high - low
     else:
         extent = np.minimum(size, np.sqrt(size.prod()) * random.uniform(0.75, 1.25) * stretch)
     slack = np.maximum(size - extent, 0) / 2 + 8
     return size / 2 + np.clip(random.uniform(-1.2, 1.2, 2), -1, 1) * slack, extent
-
-
-def _warp(
-    image: Tensor, target: Tensor, centre: np.ndarray, extent: np.ndarray, angle: float, flip: bool
-) -> tuple[Tensor, Tensor]:
-    size = np.array(image.shape[1:], float)
-    rotation = np.array([[np.cos(angle), -np.sin(angle)], [np.sin(angle), np.cos(angle)]])
-    to_photo = rotation @ np.diag(extent * (1, -1 if flip else 1))
-    # grid_sample speaks (x, y), each from -1 to 1.
-    affine = np.c_[(to_photo / size[:, None])[::-1, ::-1], (2 * centre / size - 1)[::-1]]
-    grid = F.affine_grid(torch.tensor(affine[None]).float(), [1, 1, CROP, CROP], False)
-    image = F.grid_sample(image[None], grid, padding_mode="border", align_corners=False)[0]
-    target = F.grid_sample(target[None], grid, align_corners=False)[0]
-
-    # Normals turn with the picture; the slight stretch is left out.
-    turn = torch.tensor(rotation.T).float()
-    target[targets.OWNERSHIP] = torch.tensordot(turn, target[targets.OWNERSHIP], 1)
-    target[targets.ORIENTATION] = torch.tensordot(turn.T @ turn.T, target[targets.ORIENTATION], 1)
-    if flip:
-        target[targets.OWNERSHIP][1] *= -1
-        target[targets.ORIENTATION][1] *= -1
-    return image, target
-
-
-def recolour(image: Tensor, random: np.random.Generator) -> Tensor:
-    grey = photo.rgb_to_grayscale(image)
-    saturation = 0.0 if random.random() < 0.1 else random.uniform(0.6, 1.4)
-    cast = torch.tensor(np.exp(random.normal(0, 0.06 * saturation, (3, 1, 1)))).float()
-    image = (grey + saturation * (image - grey)) * cast
-    image = (image - grey.mean()) * random.uniform(0.7, 1.25) + grey.mean()
-    return (image * random.uniform(0.75, 1.25)).clamp(0, 1)
-
-
-def _damage(image: Tensor, random: np.random.Generator) -> Tensor:
-    if random.random() < 0.07:
-        image = photo.gaussian_blur(image, [11, 11], [random.uniform(0.6, 2.2)] * 2)
-    if random.random() < 0.1:
-        noise = random.standard_normal((random.choice([1, 3]), CROP, CROP), np.float32)
-        image = (image + torch.from_numpy(noise) * random.uniform(0.01, 0.1)).clamp(0, 1)
-    if random.random() < 0.08:
-        file = io.BytesIO()
-        photo.to_pil_image(image).save(file, "JPEG", quality=int(random.integers(8, 50)))
-        image = photo.pil_to_tensor(Image.open(file)) / 255
-    return image

@@ -21,7 +21,7 @@ def losses(outputs: Outputs, target: Tensor) -> dict[str, Tensor]:
             outputs.contour[:, 0],
             target[:, targets.CONTOUR],
             target[:, targets.CONTOUR_WEIGHT],
-            pos_weight=torch.tensor(CONTOUR_EMPHASIS),
+            pos_weight=target.new_full((), CONTOUR_EMPHASIS),
         ),
         "orientation": _orientation(outputs.orientation, half[:, targets.ORIENTATION]),
         "ownership": _ownership(outputs.ownership, half[:, targets.OWNERSHIP]),

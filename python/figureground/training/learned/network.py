@@ -1,5 +1,6 @@
 """The cue network: a pretrained backbone and a thin top-down decoder."""
 
+import contextlib
 import itertools
 from typing import NamedTuple
 
@@ -7,7 +8,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from figureground.training import layers
+from figureground.training import devices, layers
 from figureground.training.layers import convolution, double, wide
 
 _WIDTHS = (16, 32, 64, 96, 96)  # decoder channels at strides 2, 4, 8, 16 and 32
@@ -87,11 +88,12 @@ class CueNetwork(nn.Module):
             self.fine_head.bias[:4] = -2.5  # contours are rare
 
     def forward(self, image: Tensor) -> Outputs:
-        features = self.encode(image)
-        top = features[4]
-        x = self.mix[4](self.lateral[4](top) + self.context(top.mean((2, 3), keepdim=True)))
-        x = self.mix[3](F.relu(self.lateral[3](features[3]) + double(self.narrow[3](x))))
-        return self.decode(image, features, x)
+        with devices.mixed_precision() if self.training else contextlib.nullcontext():
+            features = self.encode(image)
+            top = features[4]
+            x = self.mix[4](self.lateral[4](top) + self.context(top.mean((2, 3), keepdim=True)))
+            x = self.mix[3](F.relu(self.lateral[3](features[3]) + double(self.narrow[3](x))))
+            return self.decode(image, features, x)
 
     def encode(self, image: Tensor, stages: int = len(_WIDTHS)) -> list[Tensor]:
         """The backbone's features, from stride 2 on."""
@@ -111,7 +113,7 @@ class CueNetwork(nn.Module):
                 x = x + self.detail((image - self.mean) / self.deviation)
             decoded[stage] = self.mix[stage](F.relu(x))
 
-        fine, middle = self.fine_head(decoded[0]), self.middle_head(decoded[1])
+        fine, middle = self.fine_head(decoded[0]).float(), self.middle_head(decoded[1]).float()
         return Outputs(
             contour=F.pixel_shuffle(fine[:, :4], 2),
             orientation=fine[:, 4:6],

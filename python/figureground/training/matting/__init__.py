@@ -17,7 +17,7 @@ from figureground.training.matting.network import Deployed, MattingNetwork
 from figureground.training.matting.scenes import made_up
 from figureground.training.objects.corpus import Photo
 
-_RATE = 1.5
+_RATES = 0, 4.5e-3  # it has no backbone
 
 
 def train(
@@ -31,5 +31,5 @@ def train(
     torch.manual_seed(0)
     network = MattingNetwork()
     batches = partial(crops.batch, scenes)
-    fit_network(network, batches, crops.losses, steps, _RATE, checkpoint, progress)
+    fit_network(network, batches, crops.losses, steps, _RATES, checkpoint, progress)
     return export.to_runtime(Deployed(network), ARCHITECTURE)

@@ -10,7 +10,7 @@ from tqdm import tqdm
 from figureground.io import records
 from figureground.models.loading import object_model
 from figureground.models.objects import ObjectModel
-from figureground.training.objects import calibration, loop, teachers
+from figureground.training.objects import calibration, loop, store, teachers
 from figureground.training.objects.corpus import Photo
 from figureground.training.objects.export import to_model, to_network
 from figureground.training.objects.network import ObjectNetwork
@@ -55,7 +55,7 @@ def train(
     held_paths = {photo.path for photo in held}
     fitted = [photo for photo in photos if photo.path not in held_paths]
     if wanting := [photo for photo in fitted if label_all or not photo.is_labelled]:
-        teachers.add_labels(wanting, labels, teachers.Teachers, progress)
+        store.add_labels(wanting, labels, teachers.Teachers, progress)
     if not any(photo.is_labelled for photo in fitted):
         raise ValueError("the teachers found no object in the photos, expected some to learn from")
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 from numpy.random import Generator
-from PIL import Image, ImageFilter
+from PIL import Image
 from scipy import ndimage
 
 from figureground._base.types import Bytes, Floats
@@ -25,7 +25,7 @@ def in_studio(image: Floats, alpha: Floats, random: Generator) -> View:
     paint = own if random.random() < 0.5 else random.random(3) * random.random() ** 0.5
     texture = 0.25 * random.random() * (image[::-1] - 0.5) * (random.random() < 0.7)
     paint = (paint + texture).clip(0, 1)
-    anchors = [found[0] for _ in range(3) if (found := point_in(alpha > 0.5, random, 1))]
+    anchors = [found for _ in range(3) if (found := point_in(alpha > 0.5, random, 1))]
     alpha *= not is_bare
     front = _over(image, np.ceil(alpha), paint)
 
@@ -86,23 +86,3 @@ def from_afar(pixels: Bytes, random: Generator) -> Bytes:
     image, side = Image.fromarray(pixels), int(random.integers(56, 112))
     small = image.resize((side, side), Image.Resampling.BICUBIC)
     return np.asarray(small.resize(image.size, Image.Resampling.BILINEAR))
-
-
-def recoloured(pixels: Bytes, random: Generator) -> Bytes:
-    """Other light, another camera."""
-    saturation = random.uniform(0.55, 1.45) * (random.random() > 0.07)
-    tint = 1 + saturation * random.uniform(-0.1, 0.1, (3, 1))
-    mixing = (saturation * np.eye(3) + (1 - saturation) / 3) * tint
-    mixing = mixing[::-1] if random.random() < 0.08 else mixing
-    image = Image.fromarray(pixels).convert("RGB", tuple(np.c_[mixing, [0] * 3].ravel()))
-    contrast, exposure = random.uniform(0.65, 1.3), random.uniform(0.7, 1.3)
-    mean = pixels[::8, ::8].mean()
-    tones = (mean + contrast * (np.arange(256) - mean)) * exposure / 255
-    tones = 255 * tones.clip(0, 1) ** np.exp(random.uniform(-0.3, 0.3))
-    image = image.point(3 * tones.round().tolist())
-    softness = random.uniform(0.3, 1) if random.random() < 0.15 else random.uniform(-0.7, 0.2)
-    pixels = np.asarray(Image.blend(image, image.filter(ImageFilter.BoxBlur(1)), softness))
-    if random.random() < 0.12:
-        noise = random.uniform(0, 18) * random.standard_normal(pixels.shape, np.float32)
-        return (pixels + noise).clip(0, 255).astype(np.uint8)
-    return pixels

@@ -14,7 +14,7 @@ from figureground._base.types import Bytes, Floats
 from figureground.models.objects import CELL
 
 _TYPICAL_CELLS, _TYPICAL_REACH = 40, 32  # of an object: its cells, and the pixels to its sides
-_SCORE_WEIGHT, _BOX_WEIGHT = 0.7, 0.5
+_SCORE_WEIGHT, _BOX_WEIGHT = 1.1, 0.7
 
 
 def targets(instances: Bytes) -> Floats:

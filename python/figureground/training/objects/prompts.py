@@ -6,22 +6,22 @@ from PIL import Image, ImageDraw
 from scipy import ndimage
 
 from figureground._base.types import Bytes, Floats, Mask
-from figureground.models.objects import CLICK_RADIUS, FIGURE, GROUND, PRIOR, draw_click
+from figureground.models.objects import CLICK_RADIUS, draw_click
 
 Point = tuple[float, float]  # row and column, in shares of the side
 
-_DEEPEST = 12  # half-pixels; points further inside are all as likely
+DEEPEST = 12  # half-pixels; points further inside are all as likely
 
 
-def point_in(region: Mask, random: Generator, preference: float = 3) -> tuple[Point, float] | None:
-    """A point, the likelier the deeper inside it lies; and the region's greatest depth."""
+def point_in(region: Mask, random: Generator, preference: float = 3) -> Point | None:
+    """The deeper inside a point lies, the likelier it is."""
     depth = ndimage.distance_transform_cdt(np.pad(region[1::2, 1::2], 1))[1:-1, 1:-1]
     if not depth.any():
         return None
-    odds = (np.minimum(depth, _DEEPEST).ravel().astype(np.float64) ** preference).cumsum()
+    odds = (np.minimum(depth, DEEPEST).ravel().astype(np.float64) ** preference).cumsum()
     drawn = np.searchsorted(odds, (1 - random.random()) * odds[-1])
     row, column = divmod(int(drawn), depth.shape[1])
-    return ((row + 0.75) / depth.shape[0], (column + 0.75) / depth.shape[1]), depth.max()
+    return (row + 0.75) / depth.shape[0], (column + 0.75) / depth.shape[1]
 
 
 def mark(plane: Bytes, region: Mask, random: Generator, *, stroke: bool = False) -> None:
@@ -29,8 +29,8 @@ def mark(plane: Bytes, region: Mask, random: Generator, *, stroke: bool = False)
     if (found := point_in(region, random)) is None:
         return
     if not stroke:
-        return draw_click(plane, *found[0])
-    side, start = len(plane), np.array(found[0][::-1])
+        return draw_click(plane, *found)
+    side, start = len(plane), np.array(found[::-1])
     ends = side * np.r_[start, start + random.uniform(-0.45, 0.45, 2)]
     canvas = Image.new("1", (side, side))
     width = round(2 * side * CLICK_RADIUS * random.uniform(0.4, 1.4))
@@ -71,15 +71,3 @@ def roughened(mask: Mask, other: Mask, random: Generator) -> Mask:
     blurred, noise = ndimage.uniform_filter(moved, 11), smooth_noise(side, 8, random)
     soft = moved + amount * (blurred - moved + 0.2 * noise * (blurred > 0.01))
     return (soft > random.uniform(0.35, 0.65)) & (noise < random.uniform(0.9, 4))
-
-
-def corrected(hints: Bytes, found: Mask, truth: Mask, random: Generator) -> Bytes:
-    """The hints after one more click, on the thickest mistake."""
-    hints = hints.copy()
-    mistakes = {FIGURE: truth & ~found, GROUND: found & ~truth}
-    clicks = [(*at, plane) for plane, m in mistakes.items() if (at := point_in(m, random, 8))]
-    if clicks:
-        point, _, plane = max(clicks, key=lambda click: click[1])
-        draw_click(hints[plane], *point)
-    hints[PRIOR] = found if random.random() < 0.75 else 0
-    return hints

@@ -11,10 +11,11 @@ from scipy import ndimage
 
 from figureground._base.types import Bytes, Floats, Mask, Shape
 from figureground.extraction.boxes import Box
-from figureground.models.objects import BOX, FIGURE, GROUND, PART, PRIOR
-from figureground.training.objects import composites, detection, prompts
+from figureground.models.objects import BOX, FIGURE, GROUND, PART, PRIOR, WHOLE
+from figureground.training.objects import composites, detection, prompts, surveys
 from figureground.training.objects.catalogue import Catalogue, Entry
 from figureground.training.objects.corpus import Photo
+from figureground.training.objects.library import Library
 from figureground.training.objects.warp import Warp
 
 
@@ -35,43 +36,39 @@ _RECIPES = {
     Task.CLICKED: Recipe(0.42, (0.1, 1.5), 0.3, (1.2, 0.2, 0.4)),
     Task.SCRIBBLED: Recipe(0.07, (0.1, 1.5), 0.3, (1, 0.8, 0.6)),
     Task.FOLLOWED: Recipe(0.08, (0.12, 0.6), 0.05, (1, 0.3, 0.1)),
-    Task.SURVEYED: Recipe(0.1, (1, 4), 0.45, (0.01, 0.01, 0.01)),  # for the detections alone
 }
-_UNHINTED = Task.MAIN_OBJECT, Task.SURVEYED
+_SURVEYED_SIDES, _SURVEYED_SHARES = (160, 256, 384), (0.06, 0.2, 0.45)
 _NAMED_ODDS = 4
 _SMALL = 0.03  # of a photo: smaller objects are drawn less often
 _EMPTY_SHARE = 0.1  # of the views with no hint: only ground, so that it learns to doubt
 _DISTANT_SHARE, _ASKEW_SHARE = 0.15, 0.12  # of the views with a hint
 _PAIR_SHARE = 0.3  # of the boxed views with a pasted neighbour
 _LEAST_SPAN = 28  # pixels
-_MOST_CLUTTER = 30
 _CLOSE_UP_SHARE, _CLOSE_UP_MARGINS = 0.18, (-0.2, 0.1)  # of boxed views: the object fills the photo
-_CATALOGUES = 20_000  # kept in memory, each of about 100 kB
 
 
 class View(NamedTuple):
     image: Bytes  # (side, side, 3)
     hints: Bytes  # (4, side, side)
-    truth: Floats
+    truth: Bytes  # alpha
     kind: int
     weight: float
     detections: Floats  # see `detection.targets`
-    task: Task
+    task: int
 
 
 class Views:
     def __init__(self, photos: Sequence[Photo]) -> None:
-        self._photos = photos
-        # One object alone teaches little about telling objects apart.
-        self._odds = np.array([min(_clutter(photo), _MOST_CLUTTER) for photo in photos], float)
-        self._odds /= self._odds.sum()
-        self._with_main = [n for n, photo in enumerate(photos) if photo.main is not None]
-        self._catalogues: dict[int, Catalogue] = {}
+        self.library = Library(photos)
         shares = np.array([recipe.share for recipe in _RECIPES.values()])
-        shares[Task.MAIN_OBJECT] *= bool(self._with_main)
+        shares[Task.MAIN_OBJECT] *= self.library.has_main_objects
         self._shares = shares / shares.sum()
 
     def draw(self, side: int, random: Generator) -> View:
+        if random.random() < np.interp(side, _SURVEYED_SIDES, _SURVEYED_SHARES):
+            image, instances = surveys.survey(self.library, side, random)
+            blank, boxes = np.zeros((4, side, side), np.uint8), detection.targets(instances)
+            return View(image, blank, blank[0], WHOLE, 0.0, boxes, Task.SURVEYED)
         for _ in range(1000):
             task = Task(random.choice(len(self._shares), p=self._shares))
             if (view := self._attempt(task, side, random)) is not None:
@@ -87,13 +84,10 @@ class Views:
         frame = beside(bounds, shape, random) if is_empty else _framing(bounds, shape, task, random)
         if frame is None:
             return None
-        is_askew = task not in _UNHINTED and random.random() < _ASKEW_SHARE
+        is_askew = task != Task.MAIN_OBJECT and random.random() < _ASKEW_SHARE
         warp = (Warp.askew if is_askew else Warp.random)(frame, side, random)
         image, instances = warp.photo(pixels), warp.labels(catalogue.instances())
         truth = np.zeros((side, side), np.float32) if is_empty else warp.mask(entry.mask())
-        if task == Task.SURVEYED:
-            image, hints = composites.recoloured(image, random), np.zeros((4, side, side), np.uint8)
-            return View(image, hints, 0 * truth, entry.kind, 0, detection.targets(instances), task)
         if entry.named and not is_empty:
             image, truth, instances = self._made_up(image, truth, instances, task, random)
         if not is_empty and (truth > 0.5).mean() < 3e-4:
@@ -105,25 +99,18 @@ class Views:
         weight = 0.5 if is_empty else float(task != Task.CLICKED or entry.kind != PART)
         if task != Task.MAIN_OBJECT and random.random() < _DISTANT_SHARE:
             image = composites.from_afar(image, random)
-        image = composites.recoloured(image, random)
-        return View(image, hints, truth, entry.kind, weight, detection.targets(instances), task)
+        alpha, boxes = (255 * truth + 0.5).astype(np.uint8), detection.targets(instances)
+        return View(np.array(image), hints, alpha, entry.kind, weight, boxes, task)
 
     def _choose(self, task: Task, random: Generator) -> tuple[Bytes, Catalogue, Entry] | None:
         """A photo, its objects, and one of them."""
         is_main = task == Task.MAIN_OBJECT or (task == Task.BOXED and random.random() < 0.1)
-        if is_main and self._with_main:
-            number = self._with_main[random.integers(len(self._with_main))]
-        else:
-            is_main, number = False, random.choice(len(self._photos), p=self._odds)
-        pixels = self._photos[number].pixels()
-        catalogue = self._catalogues.get(number)
-        catalogue = catalogue or Catalogue.of(self._photos[number], pixels.shape[:2])
-        if len(self._catalogues) < _CATALOGUES:
-            self._catalogues[number] = catalogue
+        if is_main and self.library.has_main_objects:
+            pixels, catalogue = self.library.with_main_object(random)
+            return catalogue.main and (pixels, catalogue, catalogue.main)
+        pixels, catalogue = self.library.cluttered(random)
         if not (entries := catalogue.entries):
             return None
-        if is_main:
-            return catalogue.main and (pixels, catalogue, catalogue.main)
         by_kind = _RECIPES[task].odds
         odds = np.array([_NAMED_ODDS if e.named else by_kind[e.kind] for e in entries], float)
         odds *= [min(entry.share / _SMALL, 1) ** 0.4 for entry in entries]
@@ -164,10 +151,6 @@ def _paired(truth: Floats, added: Floats) -> Floats:
         if Box.around(both > 0.5).area > 1.2 * Box.around(truth > 0.5).area:
             return both
     return truth
-
-
-def _clutter(photo: Photo) -> int:
-    return sum(1 + 2 * outline.named for outline in photo.outlines) + (photo.main is not None)
 
 
 def _framing(bounds: Box, shape: Shape, task: Task, random: Generator) -> NDArray[np.float64]:
