@@ -1,6 +1,6 @@
 # Every target sets up what it needs: Debian or Ubuntu packages, a virtual environment, the build.
 
-PYTHON ?= python3
+PYTHON ?= python$(shell cat .python-version)
 VENV ?= .venv
 # Extras for `make test`. The training tests skip unless `train` is among them.
 EXTRAS ?= dask,demo,heic,label,plot,video
@@ -30,7 +30,6 @@ test: install
 $(BIN)/ninja:
 	tools/system-packages $(PACKAGES)
 	$(PYTHON) -m venv $(VENV)
-	$(PIP) install --quiet 'pip>=25.1'
 	$(PIP) install --quiet --group build
 
 install: $(BIN)/ninja

@@ -46,7 +46,7 @@ class Trial:
     free: NDArray[np.bool_]
 
     @classmethod
-    def of(cls, photo: Photo) -> "Trial":
+    def of(cls, photo: Photo) -> Trial:
         se = run_se(photo)
         window = se.window
         rgb = window.pixels.reshape(-1, 3).astype(float)

@@ -1,13 +1,12 @@
 """The speed and accuracy of scoring on one core, against pyEdgeEval and the official scores.
 
-Needs `pip install pyEdgeEval`. Run as `python -m bench.scoring`.
+The peer is timed if it is installed; its 0.2.8 does not build on Python 3.14.
 """
 
 from functools import partial
 
 import click
 import numpy as np
-from pyEdgeEval.common.binary_label import evaluate_boundaries_threshold_multiple_gts
 
 from bench.timing import best_time, data_folder
 from figureground import annotations, metrics
@@ -40,7 +39,7 @@ def main(peer_photos: int, peer_thresholds: int) -> None:
     def score(strength: np.ndarray, people: tuple[np.ndarray, ...]) -> tuple[float, object]:
         return best_time(partial(metrics.boundaries, [strength], [people], threads=1))
 
-    seconds, scores = zip(*map(score, maps, drawn), strict=True)
+    seconds, scores = zip(*map(score, maps, drawn, strict=True), strict=True)
     error = [s.ods for s in scores] - np.loadtxt(official / "eval_bdry_img.txt")[: len(maps), 4]
     print(f"{len(maps)} gPb-owt-ucm maps, {THRESHOLDS} thresholds, one core, for each photo:")
     print(f"boundaries  {spread(names, seconds)}; F within {abs(error).max():.4f} of official")
@@ -58,6 +57,12 @@ def main(peer_photos: int, peer_thresholds: int) -> None:
 
     noise = np.random.default_rng(0).random(maps[0].shape)
     print(f"boundaries of uniform noise, a dense map: {score(noise, drawn[0])[0] * 1e3:.1f} ms")
+
+    try:
+        from pyEdgeEval.common.binary_label import evaluate_boundaries_threshold_multiple_gts
+    except ModuleNotFoundError:
+        print("pyEdgeEval is not installed, so it was not timed")
+        return
 
     # The middles of equal parts of the range, so that scaling up is fair to the peer.
     steps = ((np.arange(peer_thresholds) + 0.5) * THRESHOLDS / peer_thresholds).astype(int)

@@ -5,14 +5,12 @@ import time
 from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from figureground._base.threads import thread_count
 
-Result = TypeVar("Result")
 
-
-def best_time(function: Callable[[], Result], repeats: int = 3) -> tuple[float, Result]:
+def best_time[Result](function: Callable[[], Result], repeats: int = 3) -> tuple[float, Result]:
     """The shortest of several wall-clock times, in seconds, and the last result."""
     seconds = []
     for _ in range(repeats):

@@ -18,7 +18,7 @@ def rows() -> Iterator[tuple[str, ...]]:
         start = time.perf_counter()
         masks = [cutout.mask for cutout in fg.track(clip / "frames", truth[0])]
         rate = len(masks) / (time.perf_counter() - start)
-        results.append((np.mean(list(map(iou, masks, truth))[1:]), rate))
+        results.append((np.mean(list(map(iou, masks, truth, strict=True))[1:]), rate))
         yield clip.name, f"{results[-1][0]:.3f}", f"{rate:.1f}"
     mean, rate = np.mean(results, axis=0)
     yield "Mean", f"{mean:.3f}", f"{rate:.1f}"

@@ -119,7 +119,7 @@ def test_bad_arguments_are_survived(name):
     for bad in spoilt(arguments):
         try:
             function(*(bad or ()))
-        except (ValueError, TypeError, core.ConvergenceError):
+        except ValueError, TypeError, core.ConvergenceError:
             refused += 1
     # These two take one plane of any size and values, so only its rank or absence can be wrong.
     assert refused >= (4 if name in ("connected_pieces", "thin_lines") else 5)

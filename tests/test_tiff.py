@@ -88,7 +88,7 @@ def test_a_stack_needs_a_page(path, options):
 
 def test_a_stack_in_one_directory_is_not_taken_for_channels(path):
     planes = np.stack([GREY // k for k in range(1, 6)])
-    tifffile.imwrite(path, planes, imagej=True, truncate=True)
+    tifffile.imwrite(path, planes, imagej=True, truncate=True, metadata={"mode": "grayscale"})
     with pytest.raises(ValueError, match="stack of 5"):
         fg.read_image(path)
     np.testing.assert_array_equal(fg.read_image(path, page=3).pixels[..., 0], planes[3])

@@ -29,7 +29,7 @@ jobs:
           cmake -S build/eigen-source -B build/eigen-build -DBUILD_TESTING=OFF -DEIGEN_BUILD_DOC=OFF
           cmake --install build/eigen-build --prefix "$PWD/build/eigen"
         shell: bash
-      - uses: pypa/cibuildwheel@v3.2.0
+      - uses: pypa/cibuildwheel@v4.4.0
         env:
           CIBW_ENVIRONMENT: >-
             MACOSX_DEPLOYMENT_TARGET=13.3

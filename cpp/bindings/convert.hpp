@@ -6,9 +6,7 @@
 #include <pybind11/pybind11.h>
 #include <pybind11/stl.h>
 
-#include <chrono>
 #include <optional>
-#include <thread>
 
 #include "figureground/core/grid.hpp"
 #include "figureground/core/workers.hpp"
@@ -84,47 +82,14 @@ py::array_t<T> column(const std::vector<Record>& records, T Record::* field) {
   return to_numpy(std::move(values));
 }
 
-// Gives up the GIL for its lifetime. While Python shuts down, it ends a daemon thread that asks for
-// the GIL by unwinding its stack, which under pybind11's guards aborts the process. Here such a
-// thread sleeps until the exit instead, as it does by itself from Python 3.14 on.
-class ReleasedGil {
- public:
-  ReleasedGil() = default;
-  ReleasedGil(const ReleasedGil&) = delete;
-  ReleasedGil& operator=(const ReleasedGil&) = delete;
-  // NOLINTNEXTLINE(bugprone-unsafe-to-allow-exceptions): that unwinding must reach `take`'s guard
-  ~ReleasedGil() noexcept(false) { take(); }
-
-  void check_signals() {
-    take();
-    std::exception_ptr error;
-    if (PyErr_CheckSignals() != 0) error = std::make_exception_ptr(py::error_already_set());
-    state_ = PyEval_SaveThread();
-    if (error) std::rethrow_exception(error);
-  }
-
- private:
-  struct SleepIfUnwound {
-    bool taken = false;
-    ~SleepIfUnwound() {
-      while (!taken) std::this_thread::sleep_for(std::chrono::hours(1));
-    }
-  };
-
-  void take() {
-    SleepIfUnwound guard;
-    PyEval_RestoreThread(state_);
-    guard.taken = true;
-  }
-
-  PyThreadState* state_ = PyEval_SaveThread();
-};
-
 // Returns work(workers), run without the GIL and cancelled by Ctrl-C.
 template <class Work>
 auto run(int threads, const Work& work) {
-  ReleasedGil released;
-  Workers workers(threads, [&] { released.check_signals(); });
+  const py::gil_scoped_release released;
+  Workers workers(threads, [] {
+    const py::gil_scoped_acquire held;
+    if (PyErr_CheckSignals() != 0) throw py::error_already_set();
+  });
   return work(workers);
 }
 

@@ -1,4 +1,3 @@
-from __future__ import annotations
 import collections.abc
 import numpy
 import numpy.typing

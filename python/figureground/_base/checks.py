@@ -4,15 +4,13 @@ import math
 import numbers
 import os
 from collections.abc import Collection
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 MAX_PIXELS = 178_000_000  # just under the size at which Pillow refuses a file
 MAX_CHANNELS = 64
-
-Kind = TypeVar("Kind")
 
 
 def integer(name: str, value: object, low: int, high: float = math.inf) -> int:
@@ -46,7 +44,7 @@ def choice(name: str, value: object, options: Collection[str]) -> str:
     return value
 
 
-def instance(name: str, value: object, kind: type[Kind]) -> Kind:
+def instance[Kind](name: str, value: object, kind: type[Kind]) -> Kind:
     if not isinstance(value, kind):
         raise TypeError(f"{name} is of type {type(value).__name__}, expected an fg.{kind.__name__}")
     return value

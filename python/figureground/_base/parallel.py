@@ -3,13 +3,10 @@
 import threading
 from collections.abc import Callable, Sequence
 from concurrent.futures import Future
-from typing import Any, TypeVar
-
-First = TypeVar("First")
-Second = TypeVar("Second")
+from typing import Any
 
 
-def side_by_side(
+def side_by_side[First, Second](
     first: Callable[[int], First], second: Callable[[int], Second], threads: int
 ) -> tuple[First, Second]:
     """Each job is called with its share of the threads."""
@@ -30,7 +27,9 @@ def side_by_side(
     return first(threads // 2), pending.result()
 
 
-def mapped(job: Callable[[First], Second], items: Sequence[First], threads: int) -> list[Second]:
+def mapped[First, Second](
+    job: Callable[[First], Second], items: Sequence[First], threads: int
+) -> list[Second]:
     """In order, with one thread for each call."""
     if threads == 1 or len(items) < 2:
         return [job(item) for item in items]

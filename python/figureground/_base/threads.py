@@ -39,8 +39,7 @@ def cpu_quota(root: Path = Path("/")) -> float:
 
 def available_cores() -> int:
     """The cores that this process may use, given its affinity and its quota."""
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-    return math.ceil(min(cores or 1, cpu_quota()))
+    return math.ceil(min(os.process_cpu_count() or 1, cpu_quota()))
 
 
 def thread_count(threads: int | None) -> int:

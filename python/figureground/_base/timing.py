@@ -5,10 +5,7 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
-from typing import ParamSpec, TypeVar
 
-Arguments = ParamSpec("Arguments")
-Result = TypeVar("Result")
 Timings = dict[str, float]
 
 _recording: ContextVar[Timings | None] = ContextVar("timings", default=None)
@@ -24,7 +21,9 @@ def recording(timings: Timings | None) -> Iterator[None]:
         _recording.reset(token)
 
 
-def stage(name: str) -> Callable[[Callable[Arguments, Result]], Callable[Arguments, Result]]:
+def stage[**Arguments, Result](
+    name: str,
+) -> Callable[[Callable[Arguments, Result]], Callable[Arguments, Result]]:
     """Counts a function's time towards `name`, that of any stage which it calls included."""
 
     def decorate(function: Callable[Arguments, Result]) -> Callable[Arguments, Result]:

@@ -28,7 +28,7 @@ class Extracting(Recipe):
     margin: float = 0
     suffix: str = ".png"
 
-    def run(self, photo: str, threads: int | None) -> "Extracted":
+    def run(self, photo: str, threads: int | None) -> Extracted:
         picture = self.read(photo)
         self.check_output(photo + self.suffix, picture)
         return self.extract(picture, threads)
@@ -41,7 +41,7 @@ class Extracting(Recipe):
 
     def extract(
         self, source: fg.Picture | fg.Scene, threads: int | None, **scribbles: Any
-    ) -> "Extracted":
+    ) -> Extracted:
         cutout = fg.extract(
             source,
             box=self.box,

@@ -22,7 +22,7 @@ class Finding(Recipe):
     min_confidence: float
     polygons: bool = False
 
-    def run(self, photo: str, threads: int | None) -> "Found":
+    def run(self, photo: str, threads: int | None) -> Found:
         options: dict[str, Any] = {
             "model": model(self.model),
             "min_confidence": self.min_confidence,

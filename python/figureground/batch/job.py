@@ -25,7 +25,7 @@ class Outcome:
     error: str | None = None  # one line, which names the input
 
     @staticmethod
-    def failure(photo: str, error: BaseException | str) -> "Outcome":
+    def failure(photo: str, error: BaseException | str) -> Outcome:
         text = " ".join(str(error).splitlines()) or repr(error)
         return Outcome(photo, "failed", error=text if photo in text else f"{photo}: {text}")
 

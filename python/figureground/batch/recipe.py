@@ -27,7 +27,7 @@ class Stored(NamedTuple):
     path: str
 
     @classmethod
-    def of(cls, path: str) -> "Stored":
+    def of(cls, path: str) -> Stored:
         return cls(records.digest(path), str(Path(path).resolve()))
 
     def unchanged(self) -> str:

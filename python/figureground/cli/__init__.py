@@ -36,7 +36,7 @@ class _Commands(click.Group):
     def invoke(self, ctx: click.Context) -> Any:
         try:
             return super().invoke(ctx)
-        except (click.exceptions.Exit, click.Abort, BrokenPipeError):
+        except click.exceptions.Exit, click.Abort, BrokenPipeError:
             raise
         except _EXPECTED_ERRORS as error:
             raise click.ClickException(" ".join(str(error).split()) or repr(error)) from error

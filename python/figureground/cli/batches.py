@@ -67,7 +67,7 @@ class Batch:
     as_json: bool
 
     @classmethod
-    def of(cls, options: dict[str, Any]) -> "Batch":
+    def of(cls, options: dict[str, Any]) -> Batch:
         """Takes its own options out of those of a command."""
         return cls(*(options.pop(name) for name in cls.__annotations__))
 
@@ -134,7 +134,7 @@ class _Report:
         self._fact, self._start = fact, time.perf_counter()
         self._bar = _progress_bar(total) if total > 1 and sys.stderr.isatty() else None
 
-    def __enter__(self) -> "_Report":
+    def __enter__(self) -> _Report:
         if self._as_json:
             click.echo('{"photos": [', nl=False)
         return self

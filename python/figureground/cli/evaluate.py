@@ -231,4 +231,4 @@ def _print(found: dict[Path, scoring.Report], as_json: bool, columns: dict[str, 
         rows.append([click.format_filename(report["results"]), str(report["images"]), *cells])
     first, *widths = (max(map(len, column)) for column in zip(*rows, strict=True))
     for name, *numbers in rows:
-        click.echo("  ".join([name.ljust(first), *map(str.rjust, numbers, widths)]))
+        click.echo("  ".join([name.ljust(first), *map(str.rjust, numbers, widths, strict=True)]))

@@ -65,7 +65,8 @@ def objects_sheet(image: Bytes, profile: bytes | None, labels: Labels, count: in
     for label in np.unique(labels[labels > 0]):
         pixels = np.argwhere(labels == label)
         row, column = pixels[np.abs(pixels - pixels.mean(axis=0)).sum(axis=1).argmin()]
-        draw.text((column, row), str(label), _PAPER, font, "mm", stroke_width=2, stroke_fill=_TEXT)
+        place = float(column), float(row)
+        draw.text(place, str(label), _PAPER, font, "mm", stroke_width=2, stroke_fill=_TEXT)
     return _sheet({"Photo": photo, f"{count} object{'s' * (count != 1)}": tinted}, shape)
 
 

@@ -50,7 +50,7 @@ class Assignment:
     scale: float | None = None
 
     @classmethod
-    def from_core(cls, window: Window, result: Any, scale: float | None = None) -> "Assignment":
+    def from_core(cls, window: Window, result: Any, scale: float | None = None) -> Assignment:
         figure, (samples, weights, bandwidth), significance, rounds = result
         colours = ColourModel(samples, weights, tuple(bandwidth))
         return cls(window, figure, colours, significance, rounds, scale)

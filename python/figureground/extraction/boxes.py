@@ -18,7 +18,7 @@ class Box(NamedTuple):
     bottom: int
 
     @classmethod
-    def checked(cls, box: Any, shape: tuple[int, int]) -> "Box":
+    def checked(cls, box: Any, shape: tuple[int, int]) -> Box:
         """A user's box, rounded to pixels and clipped to the image."""
         if not isinstance(box, tuple | list | np.ndarray) or len(box) != 4:
             raise TypeError(f"box is {box!r}, expected (left, top, right, bottom)")
@@ -41,13 +41,13 @@ class Box(NamedTuple):
         return clipped
 
     @classmethod
-    def around(cls, mask: NDArray[np.bool_]) -> "Box":
+    def around(cls, mask: NDArray[np.bool_]) -> Box:
         """The smallest box around a mask that is not empty."""
         rows, cols = np.flatnonzero(mask.any(axis=1)), np.flatnonzero(mask.any(axis=0))
         return cls(int(cols[0]), int(rows[0]), int(cols[-1]) + 1, int(rows[-1]) + 1)
 
     @classmethod
-    def around_marks(cls, marks: NDArray[np.int32], shape: tuple[int, int]) -> "Box":
+    def around_marks(cls, marks: NDArray[np.int32], shape: tuple[int, int]) -> Box:
         rows, cols = np.divmod(marks, shape[1])
         return cls(int(cols.min()), int(rows.min()), int(cols.max()) + 1, int(rows.max()) + 1)
 
@@ -63,28 +63,32 @@ class Box(NamedTuple):
     def slices(self) -> tuple[slice, slice]:
         return slice(self.top, self.bottom), slice(self.left, self.right)
 
-    def clipped(self, shape: tuple[int, int]) -> "Box":
+    def clipped(self, shape: tuple[int, int]) -> Box:
         left, top, right, bottom = self
         return Box(max(left, 0), max(top, 0), min(right, shape[1]), min(bottom, shape[0]))
 
-    def grown(self, share: float, shape: tuple[int, int]) -> "Box":
+    def grown(self, share: float, shape: tuple[int, int]) -> Box:
         """Larger on each side by a share of its height or width, within an image of `shape`."""
         down, across = (max(1, round(share * side)) for side in self.shape)
         left, top, right, bottom = self
         return Box(left - across, top - down, right + across, bottom + down).clipped(shape)
 
-    def joined(self, other: "Box") -> "Box":
-        return Box(*map(min, self[:2], other[:2]), *map(max, self[2:], other[2:]))
+    def joined(self, other: Box) -> Box:
+        return Box(
+            *map(min, self[:2], other[:2], strict=True), *map(max, self[2:], other[2:], strict=True)
+        )
 
-    def overlap(self, other: "Box") -> float:
+    def overlap(self, other: Box) -> float:
         """Their IoU."""
-        shared = Box(*map(max, self[:2], other[:2]), *map(min, self[2:], other[2:]))
+        shared = Box(
+            *map(max, self[:2], other[:2], strict=True), *map(min, self[2:], other[2:], strict=True)
+        )
         return shared.area / (self.area + other.area - shared.area) if min(shared.shape) > 0 else 0
 
-    def moved(self, across: int, down: int) -> "Box":
+    def moved(self, across: int, down: int) -> Box:
         return Box(self.left + across, self.top + down, self.right + across, self.bottom + down)
 
-    def rescaled(self, old: tuple[int, int], new: tuple[int, int]) -> "Box":
+    def rescaled(self, old: tuple[int, int], new: tuple[int, int]) -> Box:
         """The pixels of a grid of shape `new` that it touches."""
         left, top = self.left * new[1] // old[1], self.top * new[0] // old[0]
         return Box(left, top, -(-self.right * new[1] // old[1]), -(-self.bottom * new[0] // old[0]))

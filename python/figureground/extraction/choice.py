@@ -20,12 +20,12 @@ def _overlaps(looks: Sequence[Look]) -> tuple[Floats, Floats]:
     """The IoU of each pair of masks, and the share of the row's that lies in the column's."""
     areas = np.array([seen.area for seen in looks], np.float32) + 1e-6
     shared = np.diag(areas)
-    ranked = np.argsort(areas, kind="stable")
+    ranked = np.argsort(areas, kind="stable").tolist()
     for rank, small in enumerate(ranked):
         if (box := looks[small].bounds) is not None:
             own = looks[small].covers(box, _SAMPLES)
             for large in ranked[rank + 1 :]:
-                share = (own & looks[large].covers(box, _SAMPLES)).sum() / max(own.sum(), 1)
+                share = (own & looks[large].covers(box, _SAMPLES)).sum() / max(int(own.sum()), 1)
                 shared[small, large] = shared[large, small] = share * areas[small]
     return shared / (areas + areas[:, None] - shared), shared / areas[:, None]
 

@@ -47,7 +47,7 @@ def expected_iou(selection: Selection, hints: Hints, model: ObjectModel) -> floa
 def soft_iou(probability: Floats) -> float:
     """The IoU of a mask with a truth that is drawn from its own probability."""
     inside = probability > 0.5
-    return float(probability[inside].sum() / max(np.where(inside, 1, probability).sum(), 1))
+    return float(probability[inside].sum() / np.where(inside, 1, probability).sum().clip(1))
 
 
 def _logit(share: float) -> float:

@@ -97,7 +97,7 @@ def _is_about_the_hints(figure: Floats, request: Request, tiling: Tiling) -> boo
 
 def _box_around(rough: Assignment, request: Request) -> Box | None:
     """A box around the figure and its scribbles, or None if nothing stands out."""
-    window, figure = rough.window, rough.figure > max(rough.figure.max() / 2, _FAINTEST)
+    window, figure = rough.window, rough.figure > max(float(rough.figure.max()) / 2, _FAINTEST)
     if request.hints.figure.size:  # other objects are not the one that was asked for
         pieces = core.connected_pieces(figure)
         figure &= np.isin(pieces, pieces[window.marked(request.hints.figure)])

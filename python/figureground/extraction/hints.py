@@ -31,7 +31,7 @@ class Hints:
         return self.box is not None or self.figure.size + self.ground.size > 0
 
     @classmethod
-    def checked(cls, picture: Picture, box: Any, **given: ArrayLike | None) -> "Hints":
+    def checked(cls, picture: Picture, box: Any, **given: ArrayLike | None) -> Hints:
         """From the arguments of `extract`."""
         figure, ground = (
             _marks(side, given[side], given[f"{side}_points"], picture)
@@ -44,7 +44,7 @@ class Hints:
             )
         return cls(None if box is None else Box.checked(box, picture.shape), figure, ground)
 
-    def added(self, new: "Hints", picture: Picture) -> "Hints":
+    def added(self, new: Hints, picture: Picture) -> Hints:
         """These hints and newer ones, which paint over them."""
         hints = Hints(
             new.box or self.box,

@@ -90,13 +90,13 @@ class Look:
         found = self.mask.take(places[0], 0, mode="clip").take(places[1], 1, mode="clip")
         return found & seen[0][:, None] & seen[1]
 
-    def agreement(self, other: "Look") -> float:
+    def agreement(self, other: Look) -> float:
         """The IoU of the two masks."""
         shared = float(np.count_nonzero(self.mask & (other.seen_from(self.window) > 0)))
         shared *= self.window.box.area / self.mask.size
         return min(shared / max(self.area + other.area - shared, 1e-9), 1)
 
-    def up_to_cut(self, box: Box) -> "Look":
+    def up_to_cut(self, box: Box) -> Look:
         """The network expects room in a box, and stops short of a side that cuts the object."""
         log_odds, within = self.log_odds.copy(), np.zeros(self.window.shape, bool)
         within[self.window.to_grid(box).slices] = True
@@ -114,7 +114,7 @@ class Look:
                 odds[top:inset, left:right][:, goes_on] = odds[inset, left:right][goes_on]
         return replace(self, log_odds=log_odds)
 
-    def averaged(self, *others: "Look") -> "Look":
+    def averaged(self, *others: Look) -> Look:
         """With other looks, where they saw too; each counts by the IoU that it expects."""
         looks = [
             self,

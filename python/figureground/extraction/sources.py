@@ -53,11 +53,11 @@ class Maps:
     basins: Labels | None = None
 
     @classmethod
-    def of_cues(cls, cues: Cues) -> "Maps":
+    def of_cues(cls, cues: Cues) -> Maps:
         return cls(cues.edges, cues.ownership, cues.figure)
 
     @classmethod
-    def of_scene(cls, scene: Scene) -> "Maps":
+    def of_scene(cls, scene: Scene) -> Maps:
         kept = (None, None) if scene.cues is None else (scene.cues.ownership, scene.cues.figure)
         trust = scene.settings.ownership_trust
         return cls(scene.boundaries, *kept, trust, scene.order, scene.hierarchy.leaves)

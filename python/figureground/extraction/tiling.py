@@ -53,7 +53,7 @@ class Tiling:
     @classmethod
     def of(
         cls, window: Window, cues: Cues, basins: Labels | None = None, box: Box | None = None
-    ) -> "Tiling":
+    ) -> Tiling:
         """`basins` are by default the watershed of the contours. No region crosses `box`."""
         side = math.sqrt(cues.edges.size)
         labels = core.tiled_basins(basins, cues.edges, math.ceil(side / _TILES_ACROSS))

@@ -67,7 +67,7 @@ class Window:
     pixels: Bytes  # the same in sRGB
 
     @classmethod
-    def of(cls, pyramid: Pyramid, box: Box, shape: Shape, threads: int) -> "Window":
+    def of(cls, pyramid: Pyramid, box: Box, shape: Shape, threads: int) -> Window:
         """The box may grow up and to the left, to start on a pixel of the octave."""
         ratio = min(have // want for have, want in zip(box.shape, shape, strict=True))
         octave = max(ratio, 1).bit_length() - 1

@@ -20,7 +20,7 @@ class Graph(NamedTuple):
         second: NDArray[np.integer],
         weights: NDArray[Any],
         nodes: int,
-    ) -> "Graph":
+    ) -> Graph:
         """From each pair once. A weight's angle is how far `first` lies in front of `second`."""
         rows, columns = np.r_[first, second], np.r_[second, first]
         by_row = np.lexsort((columns, rows))

@@ -1,5 +1,7 @@
 """Checks on the sparse matrices that users pass in."""
 
+from __future__ import annotations
+
 import math
 from typing import TYPE_CHECKING, Any
 
@@ -14,7 +16,7 @@ _PLAIN_EXPONENT = 40  # confidences within 2^±40 are safe as they are, even in 
 _WIDEST_EXPONENT = 1003  # and within 2^±1003, sums of a million and their inverses stay finite
 
 
-def _square(name: str, value: Any) -> tuple["csr_array", float]:
+def _square(name: str, value: Any) -> tuple[csr_array, float]:
     """A canonical float64 copy, and the least error that its own type can show."""
     from scipy import sparse
 
@@ -36,9 +38,7 @@ def _square(name: str, value: Any) -> tuple["csr_array", float]:
     return matrix, float(np.finfo(source.dtype if floating else np.float64).smallest_subnormal)
 
 
-def _mirrored(
-    name: str, matrix: "csr_array", grain: float, sign: int, expected: str
-) -> "csr_array":
+def _mirrored(name: str, matrix: csr_array, grain: float, sign: int, expected: str) -> csr_array:
     """`matrix`, made exactly equal to `sign` times its transpose if it nearly is."""
     mirror = matrix.T.tocsr()
     mirror.data *= sign
@@ -59,14 +59,14 @@ def _mirrored(
     return matrix.maximum(mirror) if sign > 0 else (matrix + mirror) / 2
 
 
-def confidence(value: Any) -> "csr_array":
+def confidence(value: Any) -> csr_array:
     matrix, grain = _square("confidence", value)
     if matrix.nnz and matrix.data.min() < 0:
         raise ValueError(f"confidence holds {matrix.data.min():g}, expected no negative entry")
     return _mirrored("confidence", matrix, grain, 1, "symmetric")
 
 
-def ordering(value: Any, shape: tuple[int, int]) -> "csr_array":
+def ordering(value: Any, shape: tuple[int, int]) -> csr_array:
     matrix, grain = _square("ordering", value)
     if matrix.shape != shape:
         raise ValueError(f"ordering has shape {matrix.shape}, expected the confidence's {shape}")
@@ -76,7 +76,7 @@ def ordering(value: Any, shape: tuple[int, int]) -> "csr_array":
     return _mirrored("ordering", matrix, grain, -1, "skew-symmetric")
 
 
-def centre(matrix: "csr_array") -> int:
+def centre(matrix: csr_array) -> int:
     """Divide the entries by 4^k, which is exact, so that they lie evenly about 1. Returns k."""
     least, greatest = matrix.data.min(), matrix.data.max()
     low, high = math.frexp(least)[1], math.frexp(greatest)[1]

@@ -53,7 +53,7 @@ def _blaming(name: str) -> Iterator[None]:
         yield
     except Refusal as refusal:
         raise ValueError(str(refusal)) from None
-    except (MemoryError, ImportError):
+    except MemoryError, ImportError:
         raise
     except UnidentifiedImageError:
         known = ", ".join(pillow.FORMATS)

@@ -48,11 +48,11 @@ class Record:
         return {"regions": self.regions, "objects": self.objects, "confidence": self.confidence}
 
     @staticmethod
-    def read(stem: str) -> "Record | None":
+    def read(stem: str) -> Record | None:
         """None if there is none or it is damaged, when the photo is simply done again."""
         try:
             record = Record(**json.loads(Path(stem + RECORD).read_bytes()))
-        except (FileNotFoundError, ValueError, TypeError):
+        except FileNotFoundError, ValueError, TypeError:
             return None
         sound = isinstance(record.source, str) and isinstance(record.written, dict)
         return record if sound else None

@@ -43,7 +43,7 @@ def order_accuracy(orders: Iterable[Any], truths: _Truths) -> float:
         for person in people:
             regions = inputs.labels("segmentation", person.segmentation)
             votes += core.count_ordered_pairs(order, regions, person.marked)
-    _require_labels(votes[2])
+    _require_labels(int(votes[2]))
     return _accuracy(votes)
 
 
@@ -69,7 +69,7 @@ def local_ownership(cues: Iterable[Any], truths: _Truths) -> float:
         for person in people:
             marked = person.marked
             votes += _votes(vectors[marked], person.towards_figure[marked])
-    _require_labels(votes[2])
+    _require_labels(int(votes[2]))
     return _accuracy(votes)
 
 

@@ -1,5 +1,7 @@
 """Precision-recall curves."""
 
+from __future__ import annotations
+
 from collections.abc import Mapping
 from typing import TYPE_CHECKING
 
@@ -13,7 +15,7 @@ if TYPE_CHECKING:
 _ISO_F_COLOUR = "#7a9a7a"
 
 
-def blank_figure() -> "Figure":
+def blank_figure() -> Figure:
     try:
         from matplotlib.figure import Figure
     except ImportError as error:
@@ -21,7 +23,7 @@ def blank_figure() -> "Figure":
     return Figure(figsize=(6, 6), dpi=150, layout="constrained")
 
 
-def plot_precision_recall(scores: Mapping[str, BoundaryScores]) -> "Figure":
+def plot_precision_recall(scores: Mapping[str, BoundaryScores]) -> Figure:
     """A matplotlib figure of each named curve, best first, over lines of equal F.
 
     A dot marks each ODS. Write the figure with its `savefig`.

@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import asdict
 from functools import partial
 from pathlib import Path, PurePath
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 from tqdm import tqdm
@@ -19,7 +19,6 @@ from figureground.metrics.folders import Pair
 from figureground.metrics.inputs import Named
 from figureground.segmentation.scene import Scene
 
-Scores = TypeVar("Scores")
 Report = dict[str, Any]
 
 REGION_MEASURES = ("covering", "pri", "vi")
@@ -147,7 +146,7 @@ def _people(read: Callable[[Path], Sequence[Any]], paths: Sequence[Path]) -> lis
     return [person for _, person in people]
 
 
-def _score(
+def _score[Scores](
     metric: Callable[[Any, Any], Scores],
     pairs: Sequence[Pair],
     read_result: Callable[[Path], Any],

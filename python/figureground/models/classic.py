@@ -37,7 +37,7 @@ class Crest:
     pixels: NDArray[np.int64]
 
     @classmethod
-    def of(cls, oriented: Floats, threads: int) -> "Crest":
+    def of(cls, oriented: Floats, threads: int) -> Crest:
         thin, normal = core.thin_contours(oriented, threads)
         # Neighbours on a contour have nearly the same surroundings, so two in five will do.
         rows, columns = np.divmod(np.flatnonzero(thin > FAINTEST), thin.shape[1])

@@ -67,4 +67,4 @@ def network_maps(network: Network, rgb: NDArray[np.uint8], threads: int) -> Maps
         return core.resize(second, image.height, image.width, threads)
 
     views = side_by_side(lambda share: _view(network, image, _LARGE, share), mirrored_view, threads)
-    return Maps(*map(mean, *views))
+    return Maps(*map(mean, *views, strict=True))

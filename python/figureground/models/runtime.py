@@ -14,7 +14,6 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from figureground._base import shutdown
 from figureground.io import archive
 from figureground.models.base import Arrays
 
@@ -116,10 +115,7 @@ class Network:
         self, threads: int, suffix: str = "", **inputs: NDArray[Any]
     ) -> list[NDArray[np.float32]]:
         try:
-            with shutdown.foreign_call():
-                return self._session(self.architecture + suffix, threads).inference.run(
-                    None, inputs
-                )
+            return self._session(self.architecture + suffix, threads).inference.run(None, inputs)
         except Exception as error:
             if "alloc" in str(error):  # its errors carry their cause only as text
                 raise MemoryError("not enough memory to run the network") from error

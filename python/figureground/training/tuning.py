@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import asdict, replace
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 from scipy import ndimage, special
@@ -24,8 +24,6 @@ from figureground.training.agreement import Doubles, rising_logistic, share_draw
 from figureground.training.datasets import Example
 from figureground.training.merging import fit_merging
 
-Item = TypeVar("Item")
-
 _MAX_PHOTOS = 100
 _LEAST_GAIN = 3e-4  # smaller differences are noise
 _THRESHOLDS = 49
@@ -41,11 +39,11 @@ _MIXING = {
 }
 
 
-def evenly(items: Sequence[Item], count: int) -> Sequence[Item]:
+def evenly[Item](items: Sequence[Item], count: int) -> Sequence[Item]:
     return items[:: -(-len(items) // count) or 1]
 
 
-def search(
+def search[Item](
     start: Item,
     candidates: Mapping[str, Sequence[Any]],
     score: Callable[[Item], float],

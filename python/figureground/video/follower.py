@@ -132,7 +132,7 @@ class Follower:
             strange[piece] = (
                 total > 0 and sizes[piece] > 0.01 * usual and total + sizes[piece] > room
             )
-            total += 0 if strange[piece] else sizes[piece]
+            total += 0 if strange[piece] else int(sizes[piece])
         return strange[pieces]
 
     def _accepted(

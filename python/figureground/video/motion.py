@@ -34,15 +34,15 @@ class Carried(NamedTuple):
         inside = self.mismatch[::3, ::3][self.log_odds[::3, ::3] > 0]
         return float(np.median(inside)) if inside.size else np.inf
 
-    def aligned(self, evidence: Floats, window: Window) -> "Carried":
+    def aligned(self, evidence: Floats, window: Window) -> Carried:
         """Moved whole onto the evidence, if that fits much better: flow misses a plain figure."""
         mask, speaks_for = self.rigid[::_CELL, ::_CELL] > 0, np.sign(evidence[::_CELL, ::_CELL])
         size = 2 * mask.shape[0], 2 * mask.shape[1]
         fit = np.fft.irfft2(np.fft.rfft2(speaks_for + 1, size) * np.fft.rfft2(mask, size).conj())
         down, across = (np.fft.fftfreq(side, 1 / side) for side in size)
-        fit = fit / max(2 * mask.sum(), 1) - _STEP_COST * np.hypot(down[:, None], across) / len(
-            mask
-        )
+        fit = fit / max(2 * int(mask.sum()), 1) - _STEP_COST * np.hypot(
+            down[:, None], across
+        ) / len(mask)
         row, column = np.unravel_index(fit.argmax(), size)
         if (
             fit[row, column]
@@ -129,4 +129,6 @@ def _carry(last: Look, before: Pyramid, window: Window, velocity: Floats, thread
     inside = log_odds[::3, ::3] > 0
     step = -(np.median(steps[::3, ::3][inside], axis=0) if inside.any() else expected)
     moved = (shift + step / scale).astype(np.float32)
-    return Carried(log_odds, np.ascontiguousarray(flow[..., 2]), moved, rigid, step)
+    return Carried(
+        log_odds, np.ascontiguousarray(flow[..., 2]), moved, rigid, np.asarray(step, np.float32)
+    )

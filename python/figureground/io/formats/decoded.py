@@ -21,7 +21,7 @@ class Decoded:
     indices: NDArray[Any] | None = None  # (H, W), if the colours came from a palette
     are_bands: bool = False  # measurements, even if there are three of them
 
-    def upright(self, orientation: object) -> "Decoded":
+    def upright(self, orientation: object) -> Decoded:
         """Views in the frame that a viewer shows, given the EXIF orientation, 1 to 8."""
         swapped = orientation in (5, 6, 7, 8)
         down = -1 if orientation in (3, 4, 7, 8) else 1

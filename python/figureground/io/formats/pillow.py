@@ -112,7 +112,7 @@ def _dpi(image: Image.Image) -> tuple[float, float] | None:
 def _orientation(image: Image.Image) -> object:
     try:
         return image.getexif().get(ExifTags.Base.Orientation)
-    except (SyntaxError, ValueError, struct.error):  # viewers ignore damaged EXIF data too
+    except SyntaxError, ValueError, struct.error:  # viewers ignore damaged EXIF data too
         return None
 
 

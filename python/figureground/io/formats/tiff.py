@@ -42,7 +42,8 @@ def read(file: BinaryIO, name: str, page: int | None) -> Decoded:
         series, tags = stacks[0], stacks[0].keyframe
         check_size(name, tags.imagelength, tags.imagewidth)
         _check_kind(name, series)
-        if max(map(operator.add, tags.dataoffsets, tags.databytecounts)) > tiff.filehandle.size:
+        ends = map(operator.add, tags.dataoffsets, tags.databytecounts, strict=False)
+        if max(ends) > tiff.filehandle.size:
             raise EOFError("its pixels run past its end")  # tifffile would pad them with zeros
         is_luma = tags.photometric == PHOTOMETRIC.YCBCR and tags.compression != COMPRESSION.JPEG
         if is_luma or tags.compression in _FAX_AND_OLD_JPEG:  # which libtiff alone undoes

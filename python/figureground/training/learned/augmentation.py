@@ -29,7 +29,7 @@ class _Source(NamedTuple):
     target: Tensor  # packed
 
     @classmethod
-    def of(cls, example: Example) -> "_Source":
+    def of(cls, example: Example) -> _Source:
         pixels = devices.tensor(np.ascontiguousarray(example.image)).permute(2, 0, 1)
         return cls(example, pixels, targets.packed(targets.dense_target(example)))
 

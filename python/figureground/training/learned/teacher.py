@@ -165,7 +165,7 @@ def taught(
     groups = [
         group
         for numbers in by_shape.values()
-        for group in itertools.batched(numbers, recipe().batch)
+        for group in itertools.batched(numbers, recipe().batch, strict=False)
     ]
     for group in tqdm(groups, "labelling", unit="batch", disable=not progress):
         maps = label(np.array([examples[number].image for number in group]), teacher, student)

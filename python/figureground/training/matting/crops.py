@@ -58,7 +58,7 @@ def batch(scenes: Sequence[Scene], step: int) -> list[Tensor]:
     """The network's inputs; then the true α, the weight of its error, and the picture again."""
     random, side = np.random.default_rng(step), _SIDES[step % len(_SIDES)]
     chosen = random.integers(len(scenes), size=_PIXELS // side**2)
-    crops = [_crop(scenes[number], side, random) for number in chosen]
+    crops = [_crop(scenes[number], side, random) for number in chosen.tolist()]
     *inputs, wanted = (torch.stack(x).permute(0, 3, 1, 2) for x in zip(*crops, strict=True))
     wanted[:, 1:2] *= _importance(wanted[:, :1], inputs[1])
     return [*inputs, wanted]

@@ -79,7 +79,7 @@ def _figure(
     length *= side / strands.SIDE
     if growth in (strands.HAIR, strands.LEAVES):
         worn = (smooth_noise(side, 3, random) + 0.7).clip(0, 1) * random.uniform(0, 0.65)
-        depth -= worn * min(length, depth.max())
+        depth -= worn * min(length, float(depth.max()))
     if random.random() < 0.3:  # holes, gaps and notches
         noise = _blurred(smooth_noise(side, int(random.integers(6, 24)), random), 2)
         slope = np.hypot(*np.gradient(noise)) + 1e-3
@@ -162,7 +162,7 @@ def made_up(photos: Sequence[Photo], random: Generator) -> Scene | None:
             mean = front.sum(axis=(0, 1)) / (alpha.sum() + 1)
             ground = ground + random.uniform(0.3, 0.9) * (mean - ground.mean(axis=(0, 1)))
         if random.random() < 0.3:
-            shadow = np.roll(alpha, random.integers(-12, 13, 2), (0, 1))
+            shadow = np.roll(alpha, random.integers(-12, 13, 2).tolist(), (0, 1))
             shadow = _blurred(shadow, random.uniform(2, 9)) * random.uniform(0.2, 0.8)
             ground = ground * (1 - shadow[..., None])
         pixels = _photographed(front + (1 - alpha[..., None]) * ground.clip(0, 1), random)

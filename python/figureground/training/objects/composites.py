@@ -33,7 +33,7 @@ def in_studio(image: Floats, alpha: Floats, random: Generator) -> View:
         return ((radius - distance) * side + 0.5).clip(0, 1)
 
     if anchors and random.random() < 0.2:
-        from_hole = np.hypot(y - anchors[0][0], x - anchors[0][1])
+        from_hole = np.asarray(np.hypot(y - anchors[0][0], x - anchors[0][1]))
         alpha *= 1 - within(from_hole, random.uniform(0.03, 0.15))
     for count, anchor in enumerate(np.array(anchors)):
         if random.random() > 0.3 and not (is_bare and count == 0):

@@ -53,7 +53,7 @@ class Photo:
     def is_labelled(self) -> bool:
         return self.main is not None or bool(self.outlines)
 
-    def prepared(self) -> "Photo":
+    def prepared(self) -> Photo:
         """A copy whose outlines are small and in memory. Any fault shows now, not hours later."""
         shape = self.pixels().shape[:2]
         try:
@@ -115,7 +115,7 @@ def _is_group(piece: Mask, objects: list[Mask]) -> bool:
 
 def _runs_along_sides(mask: Mask) -> bool:
     sides = mask[:2], mask[-2:], mask[:, :2], mask[:, -2:]
-    return sum(side.mean() > _ALONG_A_SIDE for side in sides) >= 2
+    return sum(bool(side.mean() > _ALONG_A_SIDE) for side in sides) >= 2
 
 
 def _lies_within(part: Mask, whole: Mask) -> bool:

@@ -49,7 +49,7 @@ def add_labels(
     with store.open("ab") as file:
         file.truncate(length)
         bar = tqdm(wanting, "labelling", unit="photo", disable=not progress)
-        for group in itertools.batched(bar, _GPU_BATCH if devices.is_gpu() else 1):
+        for group in itertools.batched(bar, _GPU_BATCH if devices.is_gpu() else 1, strict=False):
             labeller = labeller or teach()
             labelled = labeller([wanting[key].pixels() for key in group])
             for key, found in zip(group, labelled, strict=True):

@@ -158,8 +158,9 @@ def _framing(bounds: Box, shape: Shape, task: Task, random: Generator) -> NDArra
     corners, size, recipe = np.reshape(bounds, (2, 2)), np.array(shape[::-1]), _RECIPES[task]
     if random.random() < recipe.whole_frame:
         frame = size * (random.uniform(-0.1, 0.15, (2, 2)) * [[1], [-1]] + [[0], [1]])
-        frame = [np.minimum(frame[0], corners[0]), np.maximum(frame[1], corners[1])]
-        return np.clip(frame, 0, size)
+        return np.clip(
+            [np.minimum(frame[0], corners[0]), np.maximum(frame[1], corners[1])], 0, size
+        )
     span = corners[1] - corners[0]
     span = np.maximum(span, max(span.max() / 2.5, _LEAST_SPAN))
     amounts = 0.6 * random.random() + 0.4 * random.random((2, 2))
@@ -191,7 +192,7 @@ def _hints(truth: Mask, other: Mask, task: Task, random: Generator) -> Bytes:
     if task == Task.FOLLOWED:
         hints[PRIOR] = prompts.roughened(truth, other, random)
     if task == Task.SCRIBBLED:
-        stroke, is_near = random.random(2) < 0.6
+        stroke, is_near = (random.random(2) < 0.6).tolist()
         ground = ~truth & (ndimage.maximum_filter(truth, len(truth) // 3) if is_near else True)
         for plane, region, chance in (
             (FIGURE, truth, 1),

@@ -23,7 +23,10 @@ class Warp:
     @classmethod
     def random(cls, frame: NDArray[np.float64], side: int, random: Generator) -> Self:
         """`frame` is [[left, top], [right, bottom]]."""
-        angle, mirror = random.normal(0, 0.07) * (random.random() < 0.6), random.choice([-1, 1])
+        angle, mirror = (
+            random.normal(0, 0.07) * (random.random() < 0.6),
+            int(random.choice([-1, 1])),
+        )
         return cls._centred(_turn(angle) * (mirror, 1) * (frame[1] - frame[0]), frame, side)
 
     @classmethod
