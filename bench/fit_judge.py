@@ -30,7 +30,7 @@ def main() -> None:
     cases = np.concatenate(each(_cases, photos + [[photo] for photo in held_photos(20)]))
     rows, right = cases[:, 1:-1], np.interp(cases[:, -1], (_WRONG, _RIGHT), (0, 1))
     classes = np.repeat([1, 0], len(rows))
-    fitted = LogisticRegression(C=0.5, max_iter=300)
+    fitted = LogisticRegression(alpha=2, max_iter=300)
     fitted.fit(np.r_[rows, rows], classes, np.r_[right, 1 - right])
     print(np.r_[fitted.intercept_, fitted.coef_[0]].round(2).tolist())
 

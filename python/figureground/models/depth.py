@@ -81,7 +81,8 @@ def occlusion_edges(nearness: NDArray[np.float64]) -> tuple[Floats, Floats, Floa
     low, high = np.percentile(near, (1, 99))
     span = (high - low) or np.ptp(near)
     clear = _CLEAR_STEP * np.minimum(near + 0.05 * span, span)
-    clear = np.maximum(clear, np.minimum(_ROUNDING_STEPS * _rounding(near), _CLEAR_STEP * near))
+    rounding = np.minimum(_ROUNDING_STEPS * _rounding(near), _CLEAR_STEP * near)
+    clear = np.maximum(clear, rounding)
     clear = np.maximum(clear, max(_NOISE_STEPS * float(np.median(size)), 1e-5))
     edges = -np.expm1(-np.square(size / clear))
 

@@ -80,7 +80,8 @@ def is_dark_field(channel: NDArray[Any], kept: Mask | None = None) -> bool:
 def _has_even_dark_ground(channel: NDArray[Any], kept: Mask | None) -> bool:
     glance = _brightness(sampled(channel, (_GLANCE, _GLANCE)))
     if kept is not None and (seen := sampled(kept, (_GLANCE, _GLANCE))).any():
-        glance = np.where(seen, glance, np.percentile(glance[seen], 15))
+        dark = np.percentile(glance[seen], 15)
+        glance = np.where(seen, glance, dark)
     blocks = glance.reshape(_BLOCKS, _GLANCE // _BLOCKS, _BLOCKS, -1)
     floors = np.percentile(blocks, 15, axis=(1, 3))
     bends = np.abs([np.diff(floors, 2), np.diff(floors.T, 2)])
@@ -240,7 +241,9 @@ def _despiked(channel: NDArray[Any]) -> Floats:
     padded = np.pad(values, 1, "reflect")
     beside = np.maximum(padded[:, :-2], padded[:, 2:])
     threes = np.maximum(beside, padded[:, 1:-1])
-    return np.minimum(values, np.maximum(beside[1:-1], np.maximum(threes[:-2], threes[2:])))
+    above_or_below = np.maximum(threes[:-2], threes[2:])
+    around = np.maximum(beside[1:-1], above_or_below)
+    return np.minimum(values, around)
 
 
 def _depth(inside: Mask) -> Floats:

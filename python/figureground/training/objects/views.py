@@ -158,9 +158,8 @@ def _framing(bounds: Box, shape: Shape, task: Task, random: Generator) -> NDArra
     corners, size, recipe = np.reshape(bounds, (2, 2)), np.array(shape[::-1]), _RECIPES[task]
     if random.random() < recipe.whole_frame:
         frame = size * (random.uniform(-0.1, 0.15, (2, 2)) * [[1], [-1]] + [[0], [1]])
-        return np.clip(
-            [np.minimum(frame[0], corners[0]), np.maximum(frame[1], corners[1])], 0, size
-        )
+        first, last = np.minimum(frame[0], corners[0]), np.maximum(frame[1], corners[1])
+        return np.array([first, last]).clip(0, size)
     span = corners[1] - corners[0]
     span = np.maximum(span, max(span.max() / 2.5, _LEAST_SPAN))
     amounts = 0.6 * random.random() + 0.4 * random.random((2, 2))
