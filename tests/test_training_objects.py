@@ -2,6 +2,7 @@ import importlib.util
 import json
 import os
 import shutil
+from types import SimpleNamespace
 from unittest.mock import Mock
 
 import numpy as np
@@ -34,6 +35,7 @@ from figureground.training.objects import (
 )
 
 SHAPE = 96, 128
+REAL_TEACHERS = teachers.Teachers
 
 
 def block(seed):
@@ -269,6 +271,41 @@ def test_calibration_recovers_a_known_relation(monkeypatch):
     monkeypatch.setattr(calibration, "cases", lambda *_: (features, ious))
     fitted = calibration.calibrated(model, [], 1, False).calibration
     np.testing.assert_allclose(fitted, weights, atol=0.02)
+
+
+def test_the_teachers_keep_each_photo_s_masks_apart(monkeypatch):
+    """The stand-ins detect the red block, and fill whichever box they are given."""
+    import transformers
+
+    def detect(pixel_values, pixel_mask):
+        logits, boxes = torch.zeros(len(pixel_mask), 100, 3), torch.zeros(len(pixel_mask), 100, 4)
+        for n, present in enumerate(pixel_mask.bool()):
+            if (red := pixel_values[n, 0] > 0.5).any():
+                size = np.tile([present[0].sum(), present[:, 0].sum()], 2)
+                first, last = np.reshape(Box.around(red.numpy()) / size, (2, 2))
+                logits[n, 7, 0], boxes[n, 7] = 9, torch.tensor([*(first + last) / 2, *last - first])
+        return SimpleNamespace(logits=logits, pred_boxes=boxes)
+
+    def segment(input_points, input_boxes, **_):
+        if input_boxes is None:
+            masks = torch.zeros(*input_points.shape[:2], 3, 128, 128)
+        else:
+            places, (first, last) = 4 * torch.arange(128) + 2, input_boxes[..., None].split(2, 2)
+            across, down = ((places > first) & (places < last)).unbind(2)
+            masks = 2.0 * (down[..., None] & across[..., None, :])[:, :, None] - 1
+        return SimpleNamespace(pred_masks=masks, iou_scores=torch.ones(masks.shape[:3]))
+
+    detector, sam = Mock(side_effect=detect), Mock(side_effect=segment)
+    detector.config.id2label, sam.get_image_embeddings = {0: "book"}, lambda images: [images]
+    for model, name in ((detector, "DetrForObjectDetection"), (sam, "Sam2Model")):
+        model.to().eval.return_value = model
+        monkeypatch.setattr(getattr(transformers, name), "from_pretrained", lambda _, m=model: m)
+    (wide, wide_mask, _), (other, other_mask, _) = block(0), block(1)
+    empty, tall = np.zeros((50, 50, 3), np.uint8), other.transpose(1, 0, 2).copy()
+    [(first, is_named)], none, [(second, _)] = REAL_TEACHERS()([wide, empty, tall])
+    assert (is_named, none) == (True, [])
+    assert min(iou(first, wide_mask), iou(second, other_mask.T)) > 0.9
+    assert REAL_TEACHERS()([empty]) == [[]]
 
 
 def test_the_teachers_label_only_what_has_no_mask_unless_asked(masked, labeller):

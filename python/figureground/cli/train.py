@@ -137,7 +137,7 @@ def learned(
 @click.option(
     "--steps",
     type=click.IntRange(min=0),
-    help="Of 15 to 55 views on a CPU, and 130 on a GPU.  [default: 20,000; with --from, 1,000]",
+    help="Of 15 to 55 views; 55 to 330 on a GPU.  [default: 20,000; with --from, 1,000]",
 )
 @click.option("--label-all", is_flag=True, help="The teachers also label photos that have masks.")
 @click.option(
