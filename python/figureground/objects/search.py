@@ -22,11 +22,12 @@ from figureground.segmentation.scene import Scene
 
 MIN_CONFIDENCE = 0.02
 
-_PROPOSED, _DETECTED, _CLOSER_LOOKS = 20, 28, 6
+_PROPOSED, _DETECTED, _CLOSER_LOOKS = 12, 36, 6
 _OVERVIEWS = 256, 480  # sides
 _SMALL_GLANCE, _GRID = 128, 128  # of a first view, and where masks are compared
 _SMALL_SHARE = 0.03  # of the picture, that a box covers
 _NODE_MARGIN, _DETECTION_MARGIN, _CLOSE_MARGIN = 0.7, 0.5, 0.25
+_BOX_ROOM = 0.04  # the network expects some in a box
 _SAME_OBJECT = 0.7  # IoU
 _MOST_COVERED = 0.5  # of a mask, by surer ones
 _LEAST_PIECE = 0.1  # of the main object
@@ -95,15 +96,20 @@ def _main(request: Request) -> list[Look]:
     return [replace(found, log_odds=np.where(pieces == n, found.log_odds, ground)) for n in large]
 
 
+def _is_small(box: Box, request: Request) -> bool:
+    return box.area < _SMALL_SHARE * frame(request.picture.shape).area
+
+
 def _glance(request: Request, box: Box, margin: float) -> Window:
-    shape = request.picture.shape
-    side = _SMALL_GLANCE if box.area < _SMALL_SHARE * frame(shape).area else GLANCE
-    return view(request, framing(box, margin, shape), side)
+    side = _SMALL_GLANCE if _is_small(box, request) else GLANCE
+    return view(request, framing(box, margin, request.picture.shape), side)
 
 
-def _clicked(request: Request, window: Window, row: int, column: int) -> Look:
+def _clicked(
+    request: Request, window: Window, row: int, column: int, box: Box | None = None
+) -> Look:
     click = np.array([row * request.picture.shape[1] + column], np.int32)
-    return look(replace(request, hints=Hints(figure=click)), window)
+    return look(replace(request, hints=Hints(box=box, figure=click)), window)
 
 
 def _at_node(request: Request, leaves: Labels, proposal: Proposal) -> Look:
@@ -116,8 +122,15 @@ def _at_node(request: Request, leaves: Labels, proposal: Proposal) -> Look:
 
 
 def _at_detection(request: Request, detection: Detection) -> Look:
-    """A click, since the boxes are too rough to be hints."""
-    return _clicked(request, _glance(request, detection.box, _DETECTION_MARGIN), *detection.place)
+    """A click on a small object strays into its neighbours, so it comes with the box. A large box
+    does more harm than good: it often holds two objects, or part of one.
+    """
+    if not _is_small(detection.box, request):
+        window = _glance(request, detection.box, _DETECTION_MARGIN)
+        return _clicked(request, window, *detection.place)
+    window = _glance(request, detection.box, _CLOSE_MARGIN)
+    box = detection.box.grown(_BOX_ROOM, request.picture.shape)
+    return _clicked(request, window, *detection.place, box)
 
 
 def _distinct(looks: list[Look], cells: Mask, confidence: Floats) -> list[Candidate]:
