@@ -67,6 +67,15 @@ def test_a_scene_and_any_threads_give_the_same(photo, found):
     assert np.array_equal(again.labels, found.labels)
 
 
+@pytest.mark.parametrize("axis", [0, 1])
+def test_the_bars_around_a_photo_are_no_objects(axis):
+    margins = [(120, 120) if own == axis else (0, 0) for own in range(3)]
+    found = fg.objects(np.pad(data.chelsea(), margins), min_confidence=0)
+    labels = np.moveaxis(found.labels, axis, 0)
+    assert labels[120:-120].any()
+    assert max((labels[:120] > 0).mean(), (labels[-120:] > 0).mean()) < 0.05
+
+
 def test_the_astronaut_is_whole_and_in_front_of_the_model_behind_her():
     found = fg.objects(data.astronaut())
     face, suit, shuttle = found.labels[110, 225], found.labels[330, 150], found.labels[180, 410]

@@ -15,6 +15,7 @@ from figureground.extraction.hints import Hints
 from figureground.extraction.look import GLANCE, SURELY_GROUND, Look, framing, look, view
 from figureground.extraction.selection import select
 from figureground.extraction.window import Window, bounded_shape
+from figureground.io.borders import content_box
 from figureground.objects import judging
 from figureground.objects.detections import Detection, detected, overview
 from figureground.objects.proposals import Proposal, proposals
@@ -74,16 +75,24 @@ def candidates(request: Request, scene: Scene) -> Candidates | None:
     small, main, proposed = done
     jobs = [partial(_at_node, alone, scene.hierarchy.leaves, node) for node in proposed]
     jobs += [partial(_at_detection, alone, d) for d in detected([small, large], _DETECTED)]
-    looks = [
-        seen for seen in main + mapped(lambda job: job(), jobs, request.threads) if seen.bounds
-    ]
-    if not looks:
+    photo = Box(*content_box(request.picture) or frame(shape))
+    main = [seen for seen in main if _is_within(seen, photo)]
+    others = mapped(lambda job: job(), jobs, request.threads)
+    if not (looks := main + [seen for seen in others if _is_within(seen, photo)]):
         return None
     grid = Window.of(request.pyramid, frame(shape), bounded_shape(shape, _GRID), request.threads)
     cells = np.array([seen.seen_from(grid) > 0 for seen in looks])
     levels = grid.strongest(scene.boundaries)
     features = judging.features(looks, cells, [small, large], levels)
     return Candidates(looks, cells, features, np.arange(len(looks)) < len(main))
+
+
+def _is_within(seen: Look, photo: Box) -> bool:
+    """It found something, and not one of the bars around a photo."""
+    if (box := seen.bounds) is None:
+        return False
+    centre = np.add(box[:2], box[2:]) / 2
+    return bool(((centre >= photo[:2]) & (centre <= photo[2:])).all())
 
 
 def _main(request: Request) -> list[Look]:
