@@ -247,8 +247,8 @@ def test_a_new_network_learns(masked, monkeypatch):
     monkeypatch.setattr(loop, "_CORRECTED", 0)
     batch = loop.drawn(views.Views(corpus.read_folder(masked)), 3, 64, seed=0)
     trainer = loop.Trainer(objects.ObjectNetwork(pretrained=False), 1)
-    scores = [trainer.step(batch, n, 0)[batch.weight == 1].mean() for n in range(10)]
-    assert scores[0] < 0.6 < 0.7 < scores[-1]
+    scores = [trainer.step(batch, n, 0)[batch.weight == 1].mean() for n in range(20)]
+    assert scores[0] < 0.6 < 0.8 < scores[-1]
 
 
 def test_every_tenth_photo_calibrates_and_is_not_fitted_to(tmp_path, monkeypatch):

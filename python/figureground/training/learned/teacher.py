@@ -111,7 +111,8 @@ def fitted(
     progress: bool,
 ) -> TeacherNetwork:
     known = [e for e in examples if e.segmentations]
-    known += evenly([e for e in examples if not e.segmentations and e.owners], _MOST_MASKED)
+    masked = [e for e in examples if e.mask is not None or e.instances is not None]
+    known += evenly([e for e in masked if not e.segmentations], _MOST_MASKED)
     teacher = TeacherNetwork(student, describer)
     batches = partial(augmentation.Views(known).batch, recipe().batch)
     fit_network(teacher, batches, losses, recipe().steps, _RATES, checkpoint, progress)

@@ -1,5 +1,6 @@
 """Gradient descent on the object network."""
 
+import sys
 from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
@@ -125,11 +126,16 @@ def fit(
     trainer, is_gpu = Trainer(network, rate), devices.is_gpu()
 
     def taken(left: range) -> Iterator[dict[str, Tensor]]:
-        if is_gpu and left:  # or each worker would
-            views.library.catalogue_all()
         workers = is_gpu * (available_cores() - 1)
+        if workers and left:  # once, for forked workers to share
+            views.library.catalogue_all()
         batches = DataLoader(
-            Batches(views, steps), None, sampler=left, num_workers=workers, pin_memory=is_gpu
+            Batches(views, steps),
+            None,
+            sampler=left,
+            num_workers=workers,
+            pin_memory=is_gpu,
+            multiprocessing_context="fork" if workers and sys.platform == "linux" else None,
         )
         for step, batch in zip(left, batches, strict=True):
             trainer.step(batch, step, step / steps)
