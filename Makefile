@@ -28,6 +28,7 @@ test: install
 	pytest
 
 $(BIN)/ninja:
+	@$(PYTHON) -V || { echo "Install $(PYTHON) with its headers, or pass PYTHON=its path" >&2; exit 1; }
 	tools/system-packages $(PACKAGES)
 	$(PYTHON) -m venv $(VENV)
 	$(PIP) install --quiet --group build

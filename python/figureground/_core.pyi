@@ -1,3 +1,4 @@
+from __future__ import annotations
 import collections.abc
 import numpy
 import numpy.typing
